@@ -1,0 +1,89 @@
+import { decimalText, formatDecimal } from "../decimal.js";
+import {
+  type FactSource,
+  MONEY_FACTS,
+  type MoneyFact,
+  type MoneyRule,
+  type TemplateMoney,
+} from "../template/contract.js";
+import type { Evidence, Question, Questionnaire } from "./evidence.js";
+import { readingsOf, totalOf } from "./readings.js";
+import type { Money, Violation } from "./receipt.js";
+
+interface CompiledRule {
+  rule: MoneyRule;
+  /** Each of these must have been observed. */
+  needed: Question[];
+  barred: Question;
+}
+
+/** Undefined if the source was not observed. */
+type FactReader = (evidence: Evidence) => unknown;
+
+export function compileMoney(
+  money: TemplateMoney,
+  questionnaire: Questionnaire,
+): (evidence: Evidence, violations: readonly Violation[]) => Money {
+  const rules = money.states.map((rule) => compileRule(rule, questionnaire));
+  const facts = MONEY_FACTS.filter((fact) => money[fact]).map((fact) => ({
+    fact,
+    readers: (money[fact] ?? []).map((source) => compileSource(source, questionnaire)),
+  }));
+
+  return (evidence, violations) => {
+    const fitting = rules.find((rule) => fits(rule, evidence, violations));
+    const result: Partial<Money> = {
+      state: fitting?.rule.state ?? "unknown",
+      verified: fitting?.rule.verified ?? false,
+    };
+    for (const { fact, readers } of facts) {
+      const text = factText(fact, firstObserved(readers, evidence));
+      if (text !== undefined) result[fact] = text;
+    }
+    result.events = evidence.idsOf(fitting?.needed ?? []);
+    return result as Money;
+  };
+}
+
+function compileRule(rule: MoneyRule, questionnaire: Questionnaire): CompiledRule {
+  const groups = [...(rule.when ? [rule.when] : []), ...(rule.when_all ?? []).map((witness) => [witness])];
+  return {
+    rule,
+    needed: groups.map((group) => questionnaire.ask(group)),
+    barred: questionnaire.ask(rule.unless ?? []),
+  };
+}
+
+function fits({ rule, needed, barred }: CompiledRule, evidence: Evidence, violations: readonly Violation[]): boolean {
+  for (const question of needed) if (!evidence.saw(question)) return false;
+  const anyBroken = (ids: string[]): boolean => violations.some(({ check }) => ids.includes(check));
+  return !evidence.saw(barred) && !(rule.holds && anyBroken(rule.holds)) && (!rule.broken || anyBroken(rule.broken));
+}
+
+function compileSource(source: FactSource, questionnaire: Questionnaire): FactReader {
+  if ("constant" in source) return () => source.constant;
+  if ("sum" in source) {
+    const questions = questionnaire.askValues(source.sum);
+    return (evidence) => {
+      const readings = readingsOf(evidence, questions);
+      if (readings.length === 0) return undefined;
+      const total = totalOf(readings);
+      return total ? formatDecimal(total) : Number.NaN;
+    };
+  }
+  const question = questionnaire.ask([source], { field: source.field, firstOnly: true });
+  return (evidence) => evidence.of(question).values[0];
+}
+
+function firstObserved(readers: readonly FactReader[], evidence: Evidence): unknown {
+  for (const read of readers) {
+    const value = read(evidence);
+    if (value !== undefined) return value;
+  }
+  return undefined;
+}
+
+/** An unusable value leaves the fact out: falling back to the next source would show the quote as the charge. */
+function factText(fact: MoneyFact, value: unknown): string | undefined {
+  return fact !== "amount" && typeof value === "string" ? value : decimalText(value);
+}

@@ -1,0 +1,64 @@
+import type { TraceEvent } from "../event/contract.js";
+import type { Witness } from "../template/contract.js";
+import { comparisonKey, payloadReader } from "./values.js";
+
+export type PayloadTest = (payload: unknown) => boolean;
+
+export function fitsEventType(pattern: string, eventType: string): boolean {
+  return pattern.endsWith(".*") ? eventType.startsWith(pattern.slice(0, -1)) : eventType === pattern;
+}
+
+/** Undefined when any payload will do. */
+export function compileWhere(where: Witness["where"]): PayloadTest | undefined {
+  if (!where) return undefined;
+  const conditions = Object.entries(where).map(([path, allowed]) => ({
+    read: payloadReader(path),
+    keys: new Set([allowed].flat().map(comparisonKey)),
+  }));
+  return (payload) => conditions.every(({ read, keys }) => keys.has(comparisonKey(read(payload))));
+}
+
+const MOST_KINDS_REMEMBERED = 4096;
+
+/** Remembers an answer for each event type and role: a run has very many events of very few kinds. */
+export function byEventKind<Answer>(
+  answerFor: (eventType: string, role: string | undefined) => Answer,
+): (event: Pick<TraceEvent, "event_type" | "role">) => Answer {
+  const answers = new Map<string, Map<string | undefined, { answer: Answer }>>();
+  let kinds = 0;
+  return ({ event_type, role }) => {
+    const known = answers.get(event_type)?.get(role);
+    if (known) return known.answer;
+    if (++kinds % MOST_KINDS_REMEMBERED === 0) answers.clear();
+    const answer = answerFor(event_type, role || undefined);
+    answers.set(event_type, (answers.get(event_type) ?? new Map()).set(role, { answer }));
+    return answer;
+  };
+}
+
+/** A test for whether an event fits any of the witnesses. */
+export function compileWitnesses(witnesses: readonly Witness[]): (event: TraceEvent) => boolean {
+  const testsFor = byEventKind((eventType, role) => payloadTestsFor(witnesses, eventType, role));
+  return (event) => {
+    const tests = testsFor(event);
+    return tests.length > 0 && passesAny(tests, event.payload);
+  };
+}
+
+/** One entry for each witness that an event of this type and role could fit. */
+export function payloadTestsFor(
+  witnesses: readonly Witness[],
+  eventType: string,
+  role: string | undefined,
+  anyRole = false,
+): (PayloadTest | undefined)[] {
+  return witnesses
+    .filter((witness) => fitsEventType(witness.event, eventType))
+    .filter((witness) => anyRole || witness.role === undefined || witness.role === role)
+    .map((witness) => compileWhere(witness.where));
+}
+
+export function passesAny(tests: readonly (PayloadTest | undefined)[], payload: unknown): boolean {
+  for (const test of tests) if (!test || test(payload)) return true;
+  return false;
+}

@@ -1,0 +1,2 @@
+export type { CpWriterOptions } from "./options.js";
+export { createCpEventWriter } from "./writer.js";

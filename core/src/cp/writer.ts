@@ -1,0 +1,74 @@
+import { TraceError } from "../errors.js";
+import type { TraceEvent } from "../event/contract.js";
+import { createReporter, type EventWriter } from "../sinks/contract.js";
+import { deliverBatch } from "./deliver.js";
+import { type CpWriterOptions, resolveSettings } from "./options.js";
+import { encodeCpEvent } from "./wire.js";
+
+/** Mirrors events to a Haia Control Plane project. `true` from `write` means queued, not delivered. */
+export function createCpEventWriter(options: CpWriterOptions): Required<EventWriter> {
+  const settings = resolveSettings(options);
+  const report = createReporter(settings.onError);
+  let batch: string[] = [];
+  let deliveries = Promise.resolve();
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  let unsettled = 0;
+  let dropped = 0;
+  let isClosed = false;
+
+  function reportDropped(): void {
+    if (dropped === 0) return;
+    const message = `the Control Plane queue was full (${settings.maxQueue}), so ${dropped} event(s) were dropped`;
+    dropped = 0;
+    report(new TraceError("queue_full", message));
+  }
+
+  function sendBatch(): void {
+    clearTimeout(timer);
+    timer = undefined;
+    if (batch.length === 0) return;
+    const events = batch;
+    batch = [];
+    deliveries = deliveries.then(async () => {
+      const fault = await deliverBatch(events, settings);
+      unsettled -= events.length;
+      if (fault) report(fault);
+      reportDropped();
+    });
+  }
+
+  function write(event: TraceEvent): boolean {
+    try {
+      if (isClosed) throw new TraceError("writer_closed", "an event was written to a closed Control Plane writer");
+      if (unsettled >= settings.maxQueue) {
+        dropped++;
+        return false;
+      }
+      batch.push(encodeCpEvent(event, settings));
+    } catch (error) {
+      report(error);
+      return false;
+    }
+    unsettled++;
+    if (batch.length >= settings.batchSize) sendBatch();
+    else if (timer === undefined) {
+      timer = setTimeout(sendBatch, settings.flushIntervalMs);
+      // Browsers return a number.
+      timer.unref?.();
+    }
+    return true;
+  }
+
+  function flush(): Promise<void> {
+    sendBatch();
+    reportDropped();
+    return deliveries;
+  }
+
+  function close(): void {
+    isClosed = true;
+    void flush();
+  }
+
+  return { write, flush, close };
+}

@@ -1,0 +1,75 @@
+import { messageOf, TraceError } from "../errors.js";
+import { isNestedDeeperThan, parseExactJson, rewriteJson } from "../json.js";
+import { normalizeEvent, type TraceEvent } from "./contract.js";
+
+export const MAX_LINE_BYTES = 1024 * 1024;
+export const MAX_DEPTH = 64;
+
+/** An event, and its normal form as JSON text with every number as it was written. */
+export interface DecodedEvent {
+  event: TraceEvent;
+  json: string;
+}
+
+/** One NDJSON line, with its newline. Throws for an event that a reader would refuse. */
+export function encodeEventLine(event: TraceEvent): string {
+  const normal = normalizeEvent(event);
+  if (typeof normal.payload.toJSON === "function") {
+    throw new TraceError("invalid_event", '"payload" must be a plain object');
+  }
+  const json = stringify(normal);
+  assertWithinLimits(json);
+  return `${json}\n`;
+}
+
+/** One line as an event in normal form. A payload number that a double would round arrives as a string. */
+export function decodeEventLine(line: string): TraceEvent {
+  return normalizeEvent(parseLine(line.trim()));
+}
+
+/** `decodeEventLine` for callers that store the event: a line already in normal form is not encoded again. */
+export function decodeEventJson(line: string): DecodedEvent {
+  const text = line.trim();
+  const parsed = parseLine(text);
+  const event = normalizeEvent(parsed);
+  const isNormal = event === parsed && text.startsWith('{"event_id":"');
+  return { event, json: isNormal ? text : rewriteJson(text, normalizeEvent) };
+}
+
+export function lineTooLong(): TraceError {
+  return new TraceError("over_limit", `the line is over the limit of 1 MiB (${MAX_LINE_BYTES} bytes)`);
+}
+
+function parseLine(text: string): unknown {
+  assertWithinLimits(text);
+  try {
+    return parseExactJson(text);
+  } catch (cause) {
+    // The engine's message can quote the line, and the line can hold anything.
+    const position = /at position (\d+)/.exec(messageOf(cause))?.[1];
+    const where = position ? ` (column ${Number(position) + 1})` : "";
+    throw new TraceError("invalid_event", `the line is not JSON${where}`, { cause });
+  }
+}
+
+function assertWithinLimits(json: string): void {
+  const mayBeTooLong = json.length * 3 > MAX_LINE_BYTES;
+  if (mayBeTooLong && new TextEncoder().encode(json).length > MAX_LINE_BYTES) throw lineTooLong();
+  if (isNestedDeeperThan(MAX_DEPTH, json)) {
+    throw new TraceError("over_limit", `the line is nested deeper than the limit of ${MAX_DEPTH} levels`);
+  }
+}
+
+function stringify(event: TraceEvent): string {
+  try {
+    // A replacer slows every event down, so it is kept for those that need it.
+    return JSON.stringify(event);
+  } catch {
+    try {
+      return JSON.stringify(event, (_key, value: unknown) => (typeof value === "bigint" ? String(value) : value));
+    } catch (cause) {
+      const reason = messageOf(cause).split("\n")[0];
+      throw new TraceError("invalid_event", `the event cannot be written as JSON: ${reason}`, { cause });
+    }
+  }
+}

@@ -1,0 +1,43 @@
+export {
+  type AnyTemplate,
+  assembleProgressively,
+  assembleReceipt,
+  assembleReceipts,
+  assembleReceiptsProgressively,
+  type ReceiptSnapshot,
+  type RunSnapshot,
+} from "./assemble/assemble.js";
+export { type CompiledTemplate, compileTemplate } from "./assemble/compile.js";
+export type {
+  Completeness,
+  Figure,
+  MissingStage,
+  Money,
+  Receipt,
+  ReceiptException,
+  ReceiptOptions,
+  ReceiptStage,
+  RunReceipts,
+  Verdict,
+  Violation,
+} from "./assemble/receipt.js";
+export { TraceError, type TraceErrorCode } from "./errors.js";
+export { decodeEventLine, encodeEventLine, MAX_DEPTH, MAX_LINE_BYTES } from "./event/codec.js";
+export type { TraceEvent } from "./event/contract.js";
+export { decodeEventLines, type ReadOptions } from "./event/lines.js";
+export { createRecorder, type EventInput, type Recorder, type RecorderOptions } from "./event/recorder.js";
+export type { EventReader, EventWriter, SinkErrorHandler } from "./sinks/contract.js";
+export { createMulticastEventWriter } from "./sinks/multicast.js";
+export {
+  type FieldValue,
+  MONEY_STATES,
+  type MoneyRule,
+  type MoneyState,
+  type OperationTemplate,
+  type TemplateCheck,
+  type TemplateException,
+  type TemplateMoney,
+  type TemplateStage,
+  type Witness,
+} from "./template/contract.js";
+export { assertOperationTemplate } from "./template/validate.js";

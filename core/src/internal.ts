@@ -1,0 +1,33 @@
+// What the host and the shipped plugins share with core. Apps cannot import it, so it may change freely.
+export { comparisonKey, payloadReader } from "./assemble/values.js";
+export { byEventKind, fitsEventType } from "./assemble/witness.js";
+export {
+  addDecimals,
+  compareDecimals,
+  type Decimal,
+  decimalText,
+  formatDecimal,
+  parseDecimal,
+  ZERO,
+} from "./decimal.js";
+export { codeOf, messageOf } from "./errors.js";
+export { type DecodedEvent, decodeEventJson } from "./event/codec.js";
+export { compareEvents, compareText, normalizeEvent } from "./event/contract.js";
+export { readLineParts } from "./event/lines.js";
+export { toUtcMilliseconds } from "./event/time.js";
+export { isRecord, parseExactJson, rewriteJson } from "./json.js";
+export { createReporter, offerEvent } from "./sinks/contract.js";
+export { nearestSpelling, spellingHint } from "./spelling.js";
+export {
+  chosenBy,
+  type DataPath,
+  describeProblem,
+  listOf,
+  mapOf,
+  matching,
+  objectOf,
+  type Problem,
+  type Shape,
+  satisfying,
+} from "./template/shapes.js";
+export { findTemplateProblems } from "./template/validate.js";

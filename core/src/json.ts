@@ -1,0 +1,73 @@
+const STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`;
+const NUMBER = String.raw`-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?`;
+const STRING_OR_NUMBER = new RegExp(`${STRING}|${NUMBER}`, "g");
+// The closing quote is optional so that a string left open is passed over once, not from each quote inside it.
+const STRING_OR_BRACKET = new RegExp(`${STRING}?|[[\\]{}]`, "g");
+const TOKEN = new RegExp(String.raw`\s*(?:${STRING}|[[\]{}:,]|(?:${NUMBER}|true|false|null)(?=[\s,\]}]))`, "y");
+const CUT_TOKEN = /^\s*(?:".*|[-+.\deE]*|t|tr|true?|f|fa|fal|false?|n|nu|null?)\0*$/s;
+const MAY_BE_ROUNDED = /[:,[]\s*-?\d(?:[\d.]{15}|[\d.]*[eE][+-]?\d\d)/;
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** `JSON.parse`, except that a number which a double would round becomes a string of its exact digits. */
+export function parseExactJson(text: string): unknown {
+  const value: unknown = JSON.parse(text);
+  return MAY_BE_ROUNDED.test(text) ? JSON.parse(quoteRoundedNumbers(text, "")) : value;
+}
+
+/** Parses, changes and prints JSON again, keeping every number that a double would round digit for digit. */
+export function rewriteJson(text: string, change: (value: unknown) => unknown, indent?: number): string {
+  if (!MAY_BE_ROUNDED.test(text)) return JSON.stringify(change(JSON.parse(text)), null, indent);
+  const mark = crypto.randomUUID();
+  const marked = JSON.stringify(change(JSON.parse(quoteRoundedNumbers(text, mark))), null, indent);
+  return marked.replace(new RegExp(`"${mark}([^"]*)"`, "g"), "$1");
+}
+
+function quoteRoundedNumbers(text: string, prefix: string): string {
+  return text.replace(STRING_OR_NUMBER, (token) =>
+    token[0] !== '"' && isRounded(token) ? `"${prefix}${token}"` : token,
+  );
+}
+
+function isRounded(token: string): boolean {
+  const value = Number(token);
+  return Math.abs(value) > Number.MAX_SAFE_INTEGER || (token.length > 15 && String(value) !== token);
+}
+
+export function isNestedDeeperThan(limit: number, text: string): boolean {
+  // Counting with indexOf is several times quicker than tokenising, and nearly always decides.
+  if (countOf("{", text) + countOf("[", text) <= limit) return false;
+  let depth = 0;
+  for (const [token] of text.matchAll(STRING_OR_BRACKET)) {
+    depth += depthChange(token);
+    if (depth > limit) return true;
+  }
+  return false;
+}
+
+/** Whether `text` reads as the beginning of a JSON object that never ends. A power cut can pad it with NULs. */
+export function isCutShortObject(text: string): boolean {
+  if (!/^(?:\{\s*"|\{?\0*$)/.test(text)) return false;
+  let depth = 0;
+  let end = 0;
+  TOKEN.lastIndex = 0;
+  for (let token = TOKEN.exec(text); token; token = TOKEN.exec(text)) {
+    depth += depthChange(token[0].trimStart());
+    if (depth === 0) return false;
+    end = TOKEN.lastIndex;
+  }
+  return CUT_TOKEN.test(text.slice(end));
+}
+
+function depthChange(token: string): number {
+  if (token === "{" || token === "[") return 1;
+  return token === "}" || token === "]" ? -1 : 0;
+}
+
+function countOf(character: string, text: string): number {
+  let count = 0;
+  for (let at = text.indexOf(character); at >= 0; at = text.indexOf(character, at + 1)) count++;
+  return count;
+}

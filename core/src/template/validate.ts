@@ -1,0 +1,145 @@
+import { decimalText } from "../decimal.js";
+import { TraceError } from "../errors.js";
+import { isRecord } from "../json.js";
+import { spellingHint } from "../spelling.js";
+import { MONEY_FACTS, MONEY_STATES, type OperationTemplate } from "./contract.js";
+import {
+  chosenBy,
+  type DataPath,
+  describeProblem,
+  listOf,
+  mapOf,
+  matching,
+  objectOf,
+  oneOf,
+  type Problem,
+  type Shape,
+  satisfying,
+} from "./shapes.js";
+
+const text = matching(/\S/, "text");
+const flag = satisfying((value) => typeof value === "boolean", "true or false");
+const eventPattern = matching(/^[^\s*]+(?:\.\*)?$/, 'an event type with no spaces, which may end in ".*"');
+const fieldPath = matching(/^[^\s.*]+(?:\.[^\s.*]+)*$/, "a dotted payload path such as order.amount");
+const literal = satisfying(
+  (value) => typeof value === "string" || typeof value === "boolean" || Number.isSafeInteger(value),
+  "text, true, false or a whole number (quote decimals and long numbers)",
+);
+const constantAmount = satisfying(
+  (value) => Number.isSafeInteger(value) || (typeof value === "string" && decimalText(value) !== undefined),
+  'a value, a sum, or a decimal in quotes such as "10.50"',
+);
+
+const witnessFilters = {
+  role: matching(/^\S(?:.*\S)?$/, "a role with no space around it"),
+  where: mapOf(
+    fieldPath,
+    chosenBy((allowed) => (Array.isArray(allowed) ? listOf(literal) : literal)),
+  ),
+};
+const witness = objectOf({ event: eventPattern }, witnessFilters);
+const witnesses = listOf(witness);
+const fieldValue = objectOf({ event: eventPattern, field: fieldPath }, witnessFilters);
+const fieldValues = listOf(fieldValue);
+const sum = objectOf({ sum: fieldValues });
+const quantity = chosenBy((value) => (has("sum", value) ? sum : fieldValue));
+
+const stage = objectOf(
+  { id: text, required: flag, match: witnesses },
+  { description: text, missing_explanation: text },
+);
+const exceptionWitness = objectOf({ event: eventPattern }, { ...witnessFilters, resolved_by: witnesses });
+const exception = chosenBy((value) => (isRecord(value) ? exceptionWitness : eventPattern));
+
+const checkKinds = {
+  same: fieldValues,
+  at_most: objectOf({ value: quantity, limit: chosenBy((limit) => (isRecord(limit) ? quantity : constantAmount)) }),
+  balance: objectOf({ in: fieldValues, out: fieldValues }),
+  once: objectOf({ event: eventPattern }, { ...witnessFilters, field: fieldPath }),
+  before: objectOf(
+    // biome-ignore lint/suspicious/noThenProperty: the template language names this key
+    { first: witness, then: witness },
+    { within_seconds: satisfying((value) => Number.isFinite(value) && (value as number) >= 0, "a number, 0 or more") },
+  ),
+};
+const checkKeys = objectOf({ id: text }, { explanation: text, ...checkKinds });
+const check: Shape = (value, path) => {
+  const kinds = Object.keys(checkKinds);
+  const problems = checkKeys(value, path);
+  if (!isRecord(value) || kinds.filter((kind) => has(kind, value)).length === 1) return problems;
+  return [...problems, { path, message: `must have exactly one of ${kinds.join(", ")}` }];
+};
+
+const constantFact = objectOf({ constant: text });
+const factSources = listOf(chosenBy((source) => (has("constant", source) ? constantFact : quantity)));
+const moneyRule = objectOf(
+  { state: oneOf(MONEY_STATES) },
+  {
+    verified: flag,
+    when: witnesses,
+    when_all: witnesses,
+    unless: witnesses,
+    holds: listOf(text),
+    broken: listOf(text),
+  },
+);
+const money = objectOf(
+  { states: listOf(moneyRule) },
+  {
+    ...Object.fromEntries(MONEY_FACTS.map((fact) => [fact, factSources])),
+    next_steps: mapOf(oneOf(MONEY_STATES), text),
+  },
+);
+
+const template = objectOf(
+  { template: text, version: satisfying(Number.isFinite, "a number"), stages: listOf(stage) },
+  { description: text, applies_to: witnesses, exceptions: listOf(exception, 0), checks: listOf(check, 0), money },
+);
+
+/** Everything that is wrong with a template; empty if it is valid. */
+export function findTemplateProblems(value: unknown): Problem[] {
+  return [...template(value, []), ...referenceProblems(value)];
+}
+
+/** Returns the value as a template, or throws an error that names `source` and lists every problem. */
+export function assertOperationTemplate(value: unknown, source?: string): OperationTemplate {
+  const problems = findTemplateProblems(value).map(describeProblem);
+  if (problems.length === 0) return value as OperationTemplate;
+  const list = problems.length === 1 ? ` ${problems[0]}` : problems.map((problem) => `\n  ${problem}`).join("");
+  throw new TraceError("invalid_template", `${source ? `${source}: ` : ""}invalid template:${list}`);
+}
+
+/** The two rules that JSON Schema cannot state: ids are unique, and a money rule names checks that exist. */
+function referenceProblems(value: unknown): Problem[] {
+  const problems: Problem[] = [];
+  const uniqueIds = (key: string): Set<string> => {
+    const ids = new Set<string>();
+    for (const [index, item] of listAt(key, value).entries()) {
+      if (!isRecord(item) || typeof item.id !== "string") continue;
+      if (ids.has(item.id)) problems.push({ path: [key, index, "id"], message: `"${item.id}" is used twice` });
+      ids.add(item.id);
+    }
+    return ids;
+  };
+  uniqueIds("stages");
+  const checkIds = uniqueIds("checks");
+
+  for (const [index, rule] of listAt("states", isRecord(value) && value.money).entries()) {
+    for (const key of ["holds", "broken"]) {
+      for (const [position, id] of listAt(key, rule).entries()) {
+        if (typeof id !== "string" || checkIds.has(id)) continue;
+        const path: DataPath = ["money", "states", index, key, position];
+        problems.push({ path, message: `no check has the id "${id}"${spellingHint(id, [...checkIds])}` });
+      }
+    }
+  }
+  return problems;
+}
+
+function listAt(key: string, value: unknown): unknown[] {
+  return isRecord(value) && Array.isArray(value[key]) ? value[key] : [];
+}
+
+function has(key: string, value: unknown): boolean {
+  return isRecord(value) && value[key] !== undefined;
+}
