@@ -1,0 +1,25 @@
+export { dirFlag, eventsDir, jsonFlag, TraceCommand } from "./command.js";
+export { CommandError, type CommandErrorOptions, ExitCode, reportFailure } from "./errors.js";
+export {
+  answerStream,
+  print,
+  printJson,
+  printJsonPieces,
+  printPieces,
+  reserveStdout,
+  warn,
+  writeStderr,
+} from "./output.js";
+export { chooseRunFiles, type RunChoice } from "./runs.js";
+export {
+  alignColumns,
+  counted,
+  paint,
+  paintStderr,
+  type Style,
+  safeJson,
+  safeLines,
+  safeText,
+  shellWord,
+  withCommas,
+} from "./text.js";

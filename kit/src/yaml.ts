@@ -1,0 +1,103 @@
+import { readFileSync, statSync } from "node:fs";
+import { type DataPath, messageOf, type Problem } from "@haia-trace/core/internal";
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { CommandError } from "./errors.js";
+
+export const MAX_DOCUMENT_BYTES = 1024 * 1024;
+// The parser's default of 100 is too few for a vocabulary whose events share their fields.
+const MOST_ALIAS_USES = 5000;
+
+export interface LocatedProblem {
+  file: string;
+  line: number;
+  column: number;
+  message: string;
+}
+
+export interface YamlDocument {
+  /** Undefined if there are `problems`. */
+  value: unknown;
+  text: string;
+  problems: LocatedProblem[];
+  /** Places a problem with the value in the text. */
+  locate(problem: Problem, message?: string): LocatedProblem;
+}
+
+export function formatProblem({ file, line, column, message }: LocatedProblem): string {
+  return `${file}:${line}:${column}: ${message}`;
+}
+
+export function readYamlFile(file: string): YamlDocument {
+  const stats = statSync(file);
+  if (stats.isDirectory()) throw new CommandError(`${file} is a folder`, { suggestion: "Name a file." });
+  if (stats.size > MAX_DOCUMENT_BYTES) return refused(file, TOO_LARGE);
+  return parseYaml(readFileSync(file), file);
+}
+
+const TOO_LARGE = "the file is over the limit of 1 MiB";
+
+/**
+ * Parses YAML or JSON. A number that would not survive as a double (`0xAbC`, `0.10`, `007`, 30 digits) is kept as the
+ * text that was typed.
+ */
+export function parseYaml(bytes: Uint8Array, file: string): YamlDocument {
+  if (bytes.length > MAX_DOCUMENT_BYTES) return refused(file, TOO_LARGE);
+  let text: string;
+  try {
+    text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    return refused(file, "the file is not UTF-8 (it may be UTF-16 or a Windows code page); save it as UTF-8");
+  }
+  if (text.includes("\0")) return refused(file, "the file holds NUL bytes (it may be UTF-16); save it as UTF-8");
+
+  const lines = new LineCounter();
+  // YAML counts a lone CR as a line break, but the parser does not.
+  const source = text.replace(/\r(?!\n)/g, "\n");
+  const document = parseDocument(source, { lineCounter: lines, merge: true, prettyErrors: false, logLevel: "silent" });
+  const at = (offset: number, message: string): LocatedProblem => {
+    const { line, col } = lines.linePos(offset);
+    return { file, line: Math.max(line, 1), column: Math.max(col, 1), message };
+  };
+  const problems = document.errors.map((error) => at(error.pos[0], error.message));
+  const locate: YamlDocument["locate"] = ({ path, inKey, message }, shown = message) =>
+    at(offsetOf(document, path, inKey === true), shown);
+  try {
+    return { value: problems.length > 0 ? undefined : exactValue(document), text, problems, locate };
+  } catch (error) {
+    return { value: undefined, text, problems: [at(0, messageOf(error))], locate };
+  }
+}
+
+function refused(file: string, message: string): YamlDocument {
+  const problem = { file, line: 1, column: 1, message };
+  return { value: undefined, text: "", problems: [problem], locate: () => problem };
+}
+
+function exactValue(document: Document): unknown {
+  visit(document, {
+    Scalar(_key, node): void {
+      if (typeof node.value !== "number" || node.source === undefined) return;
+      if (String(node.value) !== node.source || Math.abs(node.value) > Number.MAX_SAFE_INTEGER)
+        node.value = node.source;
+    },
+    Alias(_key, node, ancestors): void {
+      const target = node.resolve(document);
+      if (target && ancestors.includes(target)) throw new Error(`the alias *${node.source} refers to itself`);
+    },
+  });
+  return document.toJS({ maxAliasCount: MOST_ALIAS_USES });
+}
+
+/** Where `path` leads, or as far along it as the text goes. */
+function offsetOf(document: Document, path: DataPath, inKey: boolean): number {
+  let node: unknown = document.contents;
+  for (const [depth, step] of path.entries()) {
+    const parent = isAlias(node) ? node.resolve(document) : node;
+    const pair = isMap(parent) && parent.items.find(({ key }) => isScalar(key) && String(key.value) === step);
+    const item = isSeq(parent) ? parent.items[Number(step)] : undefined;
+    const child = pair ? (inKey && depth === path.length - 1 ? pair.key : (pair.value ?? pair.key)) : item;
+    if (!isNode(child)) break;
+    node = child;
+  }
+  return (isNode(node) && node.range?.[0]) || 0;
+}

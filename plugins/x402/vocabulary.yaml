@@ -1,0 +1,173 @@
+# Apps record chain.* and trace.* events of their own, so only x402.* is closed.
+namespaces: [x402]
+
+field_sets:
+  resource: &resource [x402_version, resource.url, resource.description, resource.mime_type]
+  terms: &terms
+    - *resource
+    - [requirements.scheme, requirements.network, requirements.asset, requirements.amount]
+    - [requirements.pay_to, requirements.max_timeout_seconds]
+  offer: &offer
+    - *resource
+    - [error, accepts.*.scheme, accepts.*.network, accepts.*.asset, accepts.*.amount]
+    - [accepts.*.pay_to, accepts.*.max_timeout_seconds]
+  error: &error [error.name, error.message]
+  verify: &verify [verify.is_valid, verify.payer, verify.invalid_reason]
+  settle: &settle [settle.success, settle.transaction, settle.network, settle.payer, settle.amount, settle.error_reason]
+
+events:
+  x402.payment.required:
+    roles: [client]
+    meaning: The seller asked for payment.
+    fields: *offer
+  x402.payment.creating:
+    roles: [client]
+    meaning: The buyer chose terms and began to sign.
+    fields: *terms
+  x402.payment.submitted:
+    roles: [client]
+    meaning: The buyer signed a payment.
+    fields: *terms
+  x402.payment.creation_failed:
+    roles: [client]
+    meaning: The buyer did not sign a payment.
+    fields: [*terms, *error]
+    reason: [error.message]
+  x402.payment.requested:
+    roles: [client]
+    meaning: The buyer's MCP client agreed to pay for a tool call.
+    fields: [*offer, tool_name]
+  x402.payment.responded:
+    roles: [client]
+    meaning: The seller reported a successful settlement.
+    fields: [*terms, *settle]
+  x402.payment.failed:
+    roles: [client]
+    meaning: The paid request ended with no word of a settlement.
+    fields: [*terms, *error]
+    reason: [error.message]
+  x402.request.protected:
+    roles: [server]
+    meaning: A request reached a route that takes payment.
+    fields: [method, path, route_pattern, paid]
+  x402.verify.started:
+    roles: [server, facilitator]
+    meaning: Verification of the payment began.
+    fields: *terms
+  x402.verify.ok:
+    roles: [server, facilitator]
+    meaning: The payment was found valid.
+    fields: [*terms, *verify]
+  x402.verify.failed:
+    roles: [client, server, facilitator]
+    meaning: The payment did not pass verification.
+    fields: [*terms, *verify, *error]
+    reason: [verify.invalid_reason, error.message]
+  x402.settle.started:
+    roles: [server, facilitator]
+    meaning: Settlement began.
+    fields: *terms
+  x402.settle.ok:
+    roles: [server, facilitator]
+    meaning: Settlement succeeded.
+    fields: [*terms, *settle]
+  x402.settle.failed:
+    roles: [client, server, facilitator]
+    meaning: Settlement failed, or its outcome was not learned.
+    fields: [*terms, *settle, *error]
+    reason: [settle.error_reason, error.message]
+  x402.payment.canceled:
+    roles: [server]
+    meaning: The seller gave up on a verified payment.
+    fields: [*terms, *error, reason, response_status]
+    reason: [reason, response_status]
+  trace.attached:
+    roles: [client, server, facilitator]
+    meaning: Capture began.
+    fields: [kind, attached.*]
+  trace.attach_partial:
+    roles: [client, server, facilitator]
+    meaning: Capture began, but some hooks were missing.
+    fields: [kind, attached.*, missing.*]
+  trace.attach_failed:
+    roles: [client, server, facilitator]
+    meaning: Capture could not begin.
+    fields: [kind, missing.*, *error]
+  trace.capture_failed:
+    roles: [client, server, facilitator]
+    meaning: An event could not be captured.
+    fields: [hook, *error]
+
+# The default assets of @x402/evm 2.29, under each network's CAIP-2 id and its protocol v1 name.
+assets:
+  - { asset: "0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913", symbol: USDC, decimals: 6, networks: ["eip155:8453", base] }
+  - {
+      asset: "0x036CbD53842c5426634e7929541eC2318f3dCF7e",
+      symbol: USDC,
+      decimals: 6,
+      networks: ["eip155:84532", base-sepolia],
+    }
+  - { asset: "0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48", symbol: USDC, decimals: 6, networks: ["eip155:1", ethereum] }
+  - {
+      asset: "0xB97EF9Ef8734C71904D8002F8b6Bc66Dd9c48a6E",
+      symbol: USDC,
+      decimals: 6,
+      networks: ["eip155:43114", avalanche],
+    }
+  - {
+      asset: "0xFAfDdbb3FC7688494971a79cc65DCa3EF82079E7",
+      symbol: MegaUSD,
+      decimals: 18,
+      networks: ["eip155:4326", megaeth],
+    }
+  - { asset: "0x754704Bc059F8C67012fEd69BC8A327a5aafb603", symbol: USDC, decimals: 6, networks: ["eip155:143", monad] }
+  - {
+      asset: "0x534b2f3A21130d7a60830c2Df862319e593943A3",
+      symbol: USDC,
+      decimals: 6,
+      networks: ["eip155:10143", monad-testnet],
+    }
+  - {
+      asset: "0x779Ded0c9e1022225f8E0630b35a9b54bE713736",
+      symbol: USDT0,
+      decimals: 6,
+      networks: ["eip155:988", stable],
+    }
+  - {
+      asset: "0x78Cf24370174180738C5B8E352B6D14c83a6c9A9",
+      symbol: USDT0,
+      decimals: 6,
+      networks: ["eip155:2201", stable-testnet],
+    }
+  - {
+      asset: "0x3c499c542cEF5E3811e1192ce70d8cC03d5c3359",
+      symbol: USDC,
+      decimals: 6,
+      networks: ["eip155:137", polygon],
+    }
+  - { asset: "0xaf88d065e77c8cC2239327C5EDb3A432268e5831", symbol: USDC, decimals: 6, networks: ["eip155:42161"] }
+  - { asset: "0x75faf114eafb1BDbe2F0316DF893fd58CE46AA4d", symbol: USDC, decimals: 6, networks: ["eip155:421614"] }
+  - { asset: "0xdD468A1DDc392dcdbEf6db6e34E89AA338F9F186", symbol: mUSD, decimals: 18, networks: ["eip155:31612"] }
+  - { asset: "0x118917a40FAF1CD7a13dB0Ef56C86De7973Ac503", symbol: mUSD, decimals: 18, networks: ["eip155:31611"] }
+  - { asset: "0x33ad9e4BD16B69B5BFdED37D8B5D9fF9aba014Fb", symbol: SBC, decimals: 6, networks: ["eip155:723487"] }
+  - { asset: "0x33ad9e4BD16B69B5BFdED37D8B5D9fF9aba014Fb", symbol: SBC, decimals: 6, networks: ["eip155:72344"] }
+  - { asset: "0x9cb8142aEBBcdc60AF7c97Af897A67A8f3CA71C2", symbol: USDC.e, decimals: 6, networks: ["eip155:36900"] }
+  - { asset: "0x401eCb1D350407f13ba348573E5630B83638E30D", symbol: USDC.e, decimals: 6, networks: ["eip155:190415"] }
+  - { asset: "0x401eCb1D350407f13ba348573E5630B83638E30D", symbol: USDC.e, decimals: 6, networks: ["eip155:181228"] }
+  - { asset: "0xfA2958CB79b0491CC627c1557F441eF849Ca8eb1", symbol: USDC, decimals: 6, networks: ["eip155:50"] }
+  - { asset: "0xb5AB69F7bBada22B28e79C8FFAECe55eF1c771D4", symbol: USDC, decimals: 6, networks: ["eip155:51"] }
+  - { asset: "0xA5b8BF902b2844dA17d4506cc827F7F1681735E7", symbol: USDC, decimals: 6, networks: ["eip155:38833"] }
+  - { asset: "0xe7cd86e13AC4309349F30B3435a9d337750fC82D", symbol: USDT0, decimals: 6, networks: ["eip155:14", flare] }
+  - { asset: "0xcebA9300f2b948710d2653dD7B07f33A8B32118C", symbol: USDC, decimals: 6, networks: ["eip155:42220", celo] }
+  - { asset: "0x48065fbBE25f71C9282ddf5e1cD6D6A887483D5e", symbol: USDT, decimals: 6, networks: ["eip155:42220", celo] }
+  - { asset: "0xD2ab3C9A02DBBAB236BfEC45D1d755DF4267F771", symbol: USAT, decimals: 6, networks: ["eip155:42220", celo] }
+  - { asset: "0x01C5C0122039549AD1493B8220cABEdD739BC44E", symbol: USDC, decimals: 6, networks: ["eip155:11142220"] }
+  - { asset: "0xe15fC38F6D8c56aF07bbCBe3BAf5708A2Bf42392", symbol: USDC, decimals: 6, networks: ["eip155:1329", sei] }
+  - {
+      asset: "0x4fCF1784B31630811181f670Aea7A7bEF803eaED",
+      symbol: USDC,
+      decimals: 6,
+      networks: ["eip155:1328", sei-testnet],
+    }
+  - { asset: "0x3600000000000000000000000000000000000000", symbol: USDC, decimals: 6, networks: ["eip155:5042"] }
+  - { asset: "0x3600000000000000000000000000000000000000", symbol: USDC, decimals: 6, networks: ["eip155:5042002"] }

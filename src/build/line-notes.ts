@@ -1,0 +1,33 @@
+import { CommandError, safeText } from "@haia-trace/kit";
+
+export interface LineNote {
+  path: string;
+  line: number;
+  reason: string;
+}
+
+/** Counts every line of one kind, and keeps the first of them. */
+export class LineNotes {
+  count = 0;
+  readonly first: LineNote[] = [];
+
+  add(path: string, line: number, reason: string): void {
+    if (this.count++ < MOST_NOTES_KEPT) this.first.push({ path, line, reason });
+  }
+}
+
+const MOST_NOTES_KEPT = 1000;
+export const MOST_BAD_LINES_SHOWN = 10;
+
+export function describeLine({ path, line, reason }: LineNote): string {
+  return `${safeText(path, Infinity)}:${line}: ${safeText(reason, 400)}`;
+}
+
+export function badLinesError({ first }: LineNotes): CommandError {
+  const lines = first.map(describeLine);
+  const heading =
+    lines.length < MOST_BAD_LINES_SHOWN ? "the run has bad lines" : "the run has bad lines, starting with";
+  return new CommandError(lines.length === 1 ? `${lines[0]}` : `${heading}:\n  ${lines.join("\n  ")}`, {
+    suggestion: "Nothing was stored. Fix the file, or pass --skip-bad-lines to build without such lines.",
+  });
+}

@@ -1,0 +1,48 @@
+import { setImmediate } from "node:timers/promises";
+
+export type ReportProgress = (status: string) => void;
+
+const MS_BETWEEN_PAUSES = 80;
+
+/** Runs stepwise work to its end, pausing now and then so that progress is drawn and signals are heard. */
+export async function drive<Result>(
+  steps: Generator<number, Result>,
+  onPause: (done: number) => void,
+): Promise<Result> {
+  let pausedAt = performance.now();
+  for (let step = steps.next(); ; step = steps.next()) {
+    if (step.done) return step.value;
+    if (performance.now() - pausedAt < MS_BETWEEN_PAUSES) continue;
+    onPause(step.value);
+    await setImmediate();
+    pausedAt = performance.now();
+  }
+}
+
+/** Shows a spinner on stderr while `work` runs, if that is a terminal. */
+export async function withProgress<Result>(
+  title: string,
+  work: (report: ReportProgress) => Promise<Result>,
+): Promise<Result> {
+  if (!process.stderr.isTTY || process.env.TERM === "dumb") return work(() => {});
+  const { DefaultRenderer, Listr, ListrLogger, ProcessOutput } = await import("listr2");
+  const processOutput = new ProcessOutput(process.stderr, process.stderr, { leaveEmptyLine: false, dump: ["stderr"] });
+  const logger = new ListrLogger<never>({ useIcons: true, processOutput });
+  // listr2 would not draw when stdout is a pipe, though it is stderr that we draw on.
+  class StderrRenderer extends DefaultRenderer {
+    static override nonTTY = true;
+  }
+  const outcome: { result?: Result } = {};
+  await new Listr(
+    {
+      title,
+      task: async (_context, task): Promise<void> => {
+        outcome.result = await work((status) => {
+          task.title = status;
+        });
+      },
+    },
+    { renderer: StderrRenderer, registerSignalListeners: false, rendererOptions: { logger, clearOutput: true } },
+  ).run();
+  return outcome.result as Result;
+}

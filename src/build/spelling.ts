@@ -1,0 +1,49 @@
+import type { OperationTemplate, TraceEvent } from "@haia-trace/core";
+import { byEventKind, fitsEventType, nearestSpelling, spellingHint } from "@haia-trace/core/internal";
+import { safeText } from "@haia-trace/kit";
+import { ownersOf, type Vocabulary } from "../packs/vocabulary.js";
+import { witnessesIn } from "../templates/witnesses.js";
+
+/** What is wrong with the way an event spells its type or role, if anything. */
+export type Speller = (event: Pick<TraceEvent, "event_type" | "role">) => string | undefined;
+
+const MOST_TYPING_SLIPS = 2;
+
+/**
+ * A misspelt event fits no witness, so a fault would go unseen. `onUnlisted` hears of each type in a pack's namespace
+ * that is not near anything the pack lists, such as one from a newer adapter.
+ */
+export function createSpeller(
+  vocabularies: readonly Vocabulary[],
+  templates: readonly OperationTemplate[],
+  onUnlisted: (eventType: string) => void,
+): Speller {
+  const witnesses = templates.flatMap((template) => [...witnessesIn(template)]);
+  const listed = vocabularies.flatMap(({ events }) => events.map(({ type }) => type));
+  const knownTypes = new Set([
+    ...listed,
+    ...witnesses.map(({ event }) => event).filter((event) => !event.endsWith("*")),
+  ]);
+
+  function typeProblem(type: string): string | undefined {
+    if (knownTypes.has(type)) return undefined;
+    const isOwned = ownersOf(vocabularies, type).length > 0;
+    const right = nearestSpelling(type, knownTypes, isOwned ? MOST_TYPING_SLIPS : 0) ?? type.trim();
+    if (right !== type) return `the event type "${safeText(type)}" is misspelt; did you mean "${safeText(right)}"?`;
+    if (isOwned) onUnlisted(type);
+    return undefined;
+  }
+
+  function roleProblem(type: string, role: string): string | undefined {
+    const packRoles = ownersOf(vocabularies, type).flatMap(({ events }) => events.flatMap(({ roles }) => roles));
+    const templateRoles = witnesses.filter(({ event }) => fitsEventType(event, type)).flatMap(({ role }) => role ?? []);
+    const roles = [...new Set([...packRoles, ...templateRoles])];
+    if (roles.includes(role)) return undefined;
+    const isWrong = packRoles.length > 0 || nearestSpelling(role, roles, 0) !== undefined;
+    return isWrong
+      ? `the role "${safeText(role)}" is unknown for ${safeText(type)}${spellingHint(role, roles)}`
+      : undefined;
+  }
+
+  return byEventKind((type, role) => typeProblem(type) ?? (role === undefined ? undefined : roleProblem(type, role)));
+}

@@ -1,0 +1,50 @@
+import { alignColumns, counted, paint, safeText } from "@haia-trace/kit";
+import { formatProblem } from "@haia-trace/kit/yaml";
+import type { Vocabulary } from "../packs/vocabulary.js";
+import type { ListedTemplate } from "../templates/listing.js";
+import type { Validation } from "../templates/validate.js";
+import { separated } from "./stored.js";
+
+const STATUS_NOTES = {
+  invalid: "invalid: see `haia-trace template validate`",
+  overridden: "overridden by the project's template of this name",
+  conflict: "refused: another template claims this name",
+};
+
+export function renderTemplateList(templates: readonly ListedTemplate[]): string[] {
+  const rows = templates.map(({ name, version, pack, description = "", automatic, status }) => [
+    safeText(name),
+    version === undefined ? "" : `v${version}`,
+    safeText(pack ?? "project"),
+    status === "ok"
+      ? safeText(`${description}${automatic ? "" : " (only with --template)"}`.trim())
+      : paint("yellow", STATUS_NOTES[status]),
+  ]);
+  return alignColumns([["NAME", "VERSION", "FROM", "DESCRIPTION"].map((heading) => paint("dim", heading)), ...rows]);
+}
+
+export function renderValidations(validations: readonly Validation[]): string[] {
+  const invalid = validations.filter(({ valid }) => !valid).length;
+  return [
+    ...validations.flatMap(({ name, valid, problems }) => [
+      `${valid ? paint("green", "✔") : paint("red", "✘")} ${safeText(name)}`,
+      ...problems.map((problem) => `  ${safeText(formatProblem(problem), 1000)}`),
+    ]),
+    `${counted(validations.length, "template")} checked, ${invalid} invalid`,
+  ];
+}
+
+export function renderVocabularies(vocabularies: readonly Vocabulary[], withFields: boolean): string[] {
+  return separated(
+    vocabularies.map(({ pack, events }) => [
+      paint("bold", safeText(pack)),
+      ...events.flatMap(({ type, roles, meaning, fields }) => [
+        `  ${paint("cyan", safeText(type))}${roles.length > 0 ? paint("dim", `  ${safeText(roles.join(", "))}`) : ""}`,
+        `    ${safeText(meaning, 400)}`,
+        ...(withFields && fields.length > 0
+          ? [paint("dim", `    Fields: ${safeText(fields.join(", "), Infinity)}`)]
+          : []),
+      ]),
+    ]),
+  );
+}
