@@ -14,7 +14,21 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 /** `JSON.parse`, except that a number which a double would round becomes a string of its exact digits. */
 export function parseExactJson(text: string): unknown {
   const value: unknown = JSON.parse(text);
-  return MAY_BE_ROUNDED.test(text) ? JSON.parse(quoteRoundedNumbers(text, "")) : value;
+  // Searching the text costs half as much as parsing it. A rounded number that came out small and whole began with
+  // six zeros or nines after its point, so the search can nearly always be skipped.
+  const isPlain = !hasUnusualNumber(value) && !text.includes(".000000") && !text.includes(".999999");
+  return isPlain || !MAY_BE_ROUNDED.test(text) ? value : JSON.parse(quoteRoundedNumbers(text, ""));
+}
+
+function hasUnusualNumber(value: unknown): boolean {
+  if (typeof value === "number") return !Number.isInteger(value) || Math.abs(value) >= 1e9;
+  if (typeof value !== "object") return false;
+  if (Array.isArray(value)) return value.some(hasUnusualNumber);
+  for (const key in value) {
+    const member = (value as Record<string, unknown>)[key];
+    if (typeof member !== "string" && hasUnusualNumber(member)) return true;
+  }
+  return false;
 }
 
 /** Parses, changes and prints JSON again, keeping every number that a double would round digit for digit. */

@@ -1,4 +1,3 @@
-import { compileTemplate } from "@haia-trace/core";
 import { Staging } from "../store/staging.js";
 import type { Catalog, LoadedTemplate } from "../templates/catalog.js";
 import { type BuiltRun, buildRun } from "./build-run.js";
@@ -24,7 +23,6 @@ export async function build(
 ): Promise<BuiltRun[]> {
   const jobs = (named ? [named] : catalog.loadApplicable()).map(({ name, template }) => ({
     identity: { name, template, named: named !== undefined },
-    compiled: compileTemplate(template),
     asked: true,
   }));
   const staging = new Staging(dir);

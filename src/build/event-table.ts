@@ -1,81 +1,75 @@
-import { randomInt } from "node:crypto";
-import { HashIndex, hashText } from "./hash-index.js";
+import { HashIndex } from "./hash-index.js";
 
 /** No event can be written in fewer bytes. */
-const SHORTEST_EVENT = 96;
+export const SHORTEST_EVENT = 96;
 export const NO_OPERATION = -1;
 
-/** What the first pass needs of an event. */
-export interface Envelope {
-  event_id: string;
-  occurred_at: string;
-  context_id?: string;
-  seq: number;
-}
-
-export interface Place {
+/** What the first pass keeps of each event. No text is kept. */
+export interface EventColumns {
   /** In the run's files, taken end to end. */
-  offset: number;
-  size: number;
-  line: number;
+  offsets: Float64Array<ArrayBuffer>;
+  sizes: Uint32Array<ArrayBuffer>;
+  lines: Uint32Array<ArrayBuffer>;
+  times: Float64Array<ArrayBuffer>;
+  seqs: Float64Array<ArrayBuffer>;
+  idHashes: Int32Array<ArrayBuffer>;
+  operationHashes: Int32Array<ArrayBuffer>;
+  fingerprints: Int32Array<ArrayBuffer>;
 }
 
-/** One row for each event: where it lies, when it happened, and its operation. No text is kept. */
+/** Callers ask for the most rows that they could need: the system gives no memory to the part never touched. */
+export function sizeColumns(capacity: number): EventColumns {
+  return {
+    offsets: new Float64Array(capacity),
+    sizes: new Uint32Array(capacity),
+    lines: new Uint32Array(capacity),
+    times: new Float64Array(capacity),
+    seqs: new Float64Array(capacity),
+    idHashes: new Int32Array(capacity),
+    operationHashes: new Int32Array(capacity),
+    fingerprints: new Int32Array(capacity),
+  };
+}
+
+/** A row for each distinct event of a run, with the number of its operation. */
 export class EventTable {
   rows = 0;
   operations = 0;
-  readonly offsets: Float64Array;
-  readonly sizes: Uint32Array;
-  readonly lines: Uint32Array;
-  readonly times: Float64Array;
-  readonly seqs: Float64Array;
+  readonly columns: EventColumns;
   readonly operationOf: Int32Array;
-  /** Operations are told apart by two hashes of their id. This is the second; the second pass checks the ids. */
+  /** By operation. Operations are told apart by two hashes of their id; the second pass checks the ids themselves. */
   readonly fingerprints: Int32Array;
-  readonly fingerprintSeed: number = randomInt(2 ** 31);
-  readonly #seed = randomInt(2 ** 31);
   readonly #rowsById = new HashIndex();
   readonly #operationsById = new HashIndex();
 
   constructor(runBytes: number) {
-    // Room for the most that the run could hold. The system gives no memory to the part that is never touched.
     const capacity = Math.ceil(runBytes / SHORTEST_EVENT);
-    this.offsets = new Float64Array(capacity);
-    this.sizes = new Uint32Array(capacity);
-    this.lines = new Uint32Array(capacity);
-    this.times = new Float64Array(capacity);
-    this.seqs = new Float64Array(capacity);
+    this.columns = sizeColumns(capacity);
     this.operationOf = new Int32Array(capacity);
     this.fingerprints = new Int32Array(capacity);
   }
 
-  /** Adds a row, unless `isSameId` accepts an earlier one, which is then returned. Otherwise returns -1. */
-  add(event: Envelope, place: Place, isSameId: (row: number) => boolean): number {
-    const hash = hashText(event.event_id, this.#seed);
-    const twin = this.#rowsById.find(hash, isSameId);
-    if (twin >= 0) return twin;
+  /** Adds row `at` of `from`, unless `isRepeatOf` accepts an earlier row whose id has the same hash. */
+  add(from: EventColumns, at: number, isRepeatOf: (row: number) => boolean): void {
+    const hash = from.idHashes[at] as number;
+    if (this.#rowsById.find(hash, isRepeatOf) >= 0) return;
     const row = this.rows++;
     this.#rowsById.add(hash, row);
-    this.times[row] = Date.parse(event.occurred_at);
-    this.operationOf[row] = event.context_id ? this.#operationNumber(event.context_id) : NO_OPERATION;
-    this.move(row, place, event.seq);
-    return -1;
+    this.operationOf[row] = this.#operationNumber(from.operationHashes[at] as number, from.fingerprints[at] as number);
+    this.replace(row, from, at);
   }
 
-  move(row: number, { offset, size, line }: Place, seq: number): void {
-    this.offsets[row] = offset;
-    this.sizes[row] = size;
-    this.lines[row] = line;
-    this.seqs[row] = seq;
+  replace(row: number, from: EventColumns, at: number): void {
+    const { offsets, sizes, lines, times, seqs } = this.columns;
+    offsets[row] = from.offsets[at] as number;
+    sizes[row] = from.sizes[at] as number;
+    lines[row] = from.lines[at] as number;
+    times[row] = from.times[at] as number;
+    seqs[row] = from.seqs[at] as number;
   }
 
-  placeOf(row: number): Place {
-    return { offset: this.offsets[row] as number, size: this.sizes[row] as number, line: this.lines[row] as number };
-  }
-
-  #operationNumber(id: string): number {
-    const hash = hashText(id, this.#seed);
-    const fingerprint = hashText(id, this.fingerprintSeed);
+  #operationNumber(hash: number, fingerprint: number): number {
+    if (fingerprint === 0) return NO_OPERATION;
     const known = this.#operationsById.find(hash, (operation) => this.fingerprints[operation] === fingerprint);
     if (known >= 0) return known;
     this.#operationsById.add(hash, this.operations);

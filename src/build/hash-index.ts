@@ -1,4 +1,3 @@
-/** Seeded at random by each build, so that no run can be written to make ids collide. */
 export function hashText(text: string, seed: number): number {
   let hash = seed;
   for (let at = 0; at < text.length; at++) {

@@ -8,8 +8,8 @@ import { setKey } from "../store/manifest.js";
 import { nothingToShow } from "../store/select.js";
 import { Store } from "../store/store.js";
 import type { TemplateEntry } from "../templates/catalog.js";
-import { UNASSIGNED_FILE } from "./assemble.js";
 import type { BuiltRun } from "./build-run.js";
+import { UNASSIGNED_FILE } from "./second-pass.js";
 
 export interface BuildJsonOptions {
   dir: string;
@@ -39,7 +39,8 @@ export function* buildJson(runs: readonly BuiltRun[], options: BuildJsonOptions)
 }
 
 function* unassignedEvents(folder: string): Generator<Buffer, void> {
-  const bytes = statSync(join(folder, UNASSIGNED_FILE)).size;
+  const bytes = statSync(join(folder, UNASSIGNED_FILE), { throwIfNoEntry: false })?.size;
+  if (!bytes) return;
   const file = new FileWindow(folder, { name: UNASSIGNED_FILE, bytes });
   try {
     yield* file.pieces(0, bytes);

@@ -1,4 +1,5 @@
-import { CommandError, safeText } from "@haia-trace/kit";
+import { CommandError } from "@haia-trace/kit/errors";
+import { safeText } from "@haia-trace/kit/text";
 
 export interface LineNote {
   path: string;
@@ -11,8 +12,8 @@ export class LineNotes {
   count = 0;
   readonly first: LineNote[] = [];
 
-  add(path: string, line: number, reason: string): void {
-    if (this.count++ < MOST_NOTES_KEPT) this.first.push({ path, line, reason });
+  add(note: LineNote): void {
+    if (this.count++ < MOST_NOTES_KEPT) this.first.push(note);
   }
 }
 
@@ -24,7 +25,7 @@ export function describeLine({ path, line, reason }: LineNote): string {
 }
 
 export function badLinesError({ first }: LineNotes): CommandError {
-  const lines = first.map(describeLine);
+  const lines = first.slice(0, MOST_BAD_LINES_SHOWN).map(describeLine);
   const heading =
     lines.length < MOST_BAD_LINES_SHOWN ? "the run has bad lines" : "the run has bad lines, starting with";
   return new CommandError(lines.length === 1 ? `${lines[0]}` : `${heading}:\n  ${lines.join("\n  ")}`, {

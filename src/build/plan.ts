@@ -2,8 +2,8 @@ import { decodeEventLine } from "@haia-trace/core";
 import { compareText } from "@haia-trace/core/internal";
 import { type EventTable, NO_OPERATION } from "./event-table.js";
 import { LineReader, type Lines } from "./line-reader.js";
-import { decodeTrusted } from "./scan.js";
 import type { SourceFiles } from "./sources.js";
+import { decodeTrusted } from "./trust.js";
 
 /**
  * The run's lines in the order that the second pass reads them: operation after operation, each in the total order,
@@ -14,12 +14,11 @@ export interface Plan extends Lines {
   /** Operation `n` has the lines from `starts[n]` up to `starts[n + 1]`. */
   starts: Uint32Array;
   fingerprints: Int32Array;
-  fingerprintSeed: number;
   firstEventAt: number | undefined;
 }
 
 export function planReading(table: EventTable, files: SourceFiles): Plan {
-  const { rows, operations, operationOf, fingerprintSeed } = table;
+  const { rows, operations, operationOf } = table;
   const order = totalOrder(table, files);
 
   // An operation's rank is the place of its first event among the operations' first events.
@@ -28,7 +27,7 @@ export function planReading(table: EventTable, files: SourceFiles): Plan {
     const operation = operationOf[row] as number;
     return operation === NO_OPERATION ? operations : (rankAfter[operation] as number) - 1;
   };
-  const fingerprints = new Int32Array(operations);
+  const fingerprints = new Int32Array(operations + 1);
   const starts = new Uint32Array(operations + 2);
   let ranked = 0;
   for (const row of order) {
@@ -46,16 +45,16 @@ export function planReading(table: EventTable, files: SourceFiles): Plan {
   const next = starts.slice();
   for (const row of order) {
     const position = (next[rankOf(row)] as number)++;
-    offsets[position] = table.offsets[row] as number;
-    sizes[position] = table.sizes[row] as number;
+    offsets[position] = table.columns.offsets[row] as number;
+    sizes[position] = table.columns.sizes[row] as number;
   }
-  const firstEventAt = rows > 0 ? table.times[order[0] as number] : undefined;
-  return { offsets, sizes, operations, starts, fingerprints, fingerprintSeed, firstEventAt };
+  const firstEventAt = rows > 0 ? table.columns.times[order[0] as number] : undefined;
+  return { offsets, sizes, operations, starts, fingerprints, firstEventAt };
 }
 
 /** The rows as core's `compareEvents` would order their events. */
 function totalOrder(table: EventTable, files: SourceFiles): Uint32Array {
-  const { times, seqs } = table;
+  const { times, seqs } = table.columns;
   const compare = (left: number, right: number): number =>
     (times[left] as number) - (times[right] as number) || (seqs[left] as number) - (seqs[right] as number);
   const order = new Uint32Array(table.rows).map((_, row) => row);
@@ -71,8 +70,8 @@ function totalOrder(table: EventTable, files: SourceFiles): Uint32Array {
 
 /** Ids decide only among events of the same time and `seq`, so only theirs are read. */
 function sortById(tied: Uint32Array, table: EventTable, files: SourceFiles): void {
-  const offsets = Float64Array.from(tied, (row) => table.offsets[row] as number);
-  const reader = new LineReader(files, { offsets, sizes: tied.map((row) => table.sizes[row] as number) });
+  const offsets = Float64Array.from(tied, (row) => table.columns.offsets[row] as number);
+  const reader = new LineReader(files, { offsets, sizes: tied.map((row) => table.columns.sizes[row] as number) });
   const ids = Array.from(tied, (_, at) => decodeTrusted(decodeEventLine, reader.text(at)).event_id);
   const positions = tied
     .map((_, at) => at)

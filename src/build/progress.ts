@@ -1,23 +1,4 @@
-import { setImmediate } from "node:timers/promises";
-
 export type ReportProgress = (status: string) => void;
-
-const MS_BETWEEN_PAUSES = 80;
-
-/** Runs stepwise work to its end, pausing now and then so that progress is drawn and signals are heard. */
-export async function drive<Result>(
-  steps: Generator<number, Result>,
-  onPause: (done: number) => void,
-): Promise<Result> {
-  let pausedAt = performance.now();
-  for (let step = steps.next(); ; step = steps.next()) {
-    if (step.done) return step.value;
-    if (performance.now() - pausedAt < MS_BETWEEN_PAUSES) continue;
-    onPause(step.value);
-    await setImmediate();
-    pausedAt = performance.now();
-  }
-}
 
 /** Shows a spinner on stderr while `work` runs, if that is a terminal. */
 export async function withProgress<Result>(

@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
-import { CommandError } from "@haia-trace/kit";
+import { CommandError } from "@haia-trace/kit/errors";
 
 /** A run file as it stood when the build began. Whatever is appended later waits for the next build. */
 export interface Source {
@@ -10,6 +10,7 @@ export interface Source {
 }
 
 const MOST_OPEN_FILES = 64;
+const PROBE_BYTES = 16 * 1024;
 
 export function measureSources(paths: readonly string[]): Source[] {
   let base = 0;
@@ -58,6 +59,23 @@ export class SourceFiles {
     const buffer = Buffer.allocUnsafe(bytes);
     this.read(buffer, offset, bytes);
     return buffer.toString();
+  }
+
+  /** Cuts a file into stretches of whole lines, each about `bytes` long. */
+  *stretchesOf(source: Source, bytes: number): Generator<{ start: number; end: number }, void> {
+    const probe = Buffer.allocUnsafe(Math.min(PROBE_BYTES, source.bytes));
+    const lineStartFrom = (offset: number): number => {
+      for (let at = offset; at < source.bytes; at += probe.length) {
+        const window = probe.subarray(0, Math.min(probe.length, source.bytes - at));
+        this.read(window, source.base + at, window.length);
+        if (window.includes("\n")) return at + window.indexOf("\n") + 1;
+      }
+      return source.bytes;
+    };
+    for (let start = 0, end = 0; start < source.bytes; start = end) {
+      end = lineStartFrom(start + bytes);
+      yield { start, end };
+    }
   }
 
   close(): void {

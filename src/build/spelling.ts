@@ -1,6 +1,6 @@
 import type { OperationTemplate, TraceEvent } from "@haia-trace/core";
 import { byEventKind, fitsEventType, nearestSpelling, spellingHint } from "@haia-trace/core/internal";
-import { safeText } from "@haia-trace/kit";
+import { safeText } from "@haia-trace/kit/text";
 import { ownersOf, type Vocabulary } from "../packs/vocabulary.js";
 import { witnessesIn } from "../templates/witnesses.js";
 

@@ -73,7 +73,7 @@ export class Tally {
     else total.withoutAmount++;
   }
 
-  /** Adds another run's receipts. */
+  /** `other` may have come from another thread, and so have lost its methods. */
   merge(other: Tally): void {
     for (const [template, { full, partial }] of other.templates) {
       this.#countsOf(template).full += full;

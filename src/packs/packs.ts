@@ -3,7 +3,8 @@ import { extname, join, resolve } from "node:path";
 import { compareText, describeProblem, matching, messageOf, objectOf } from "@haia-trace/core/internal";
 import { CommandError } from "@haia-trace/kit";
 import type { Interfaces } from "@oclif/core";
-import { readVocabulary, type Vocabulary } from "./vocabulary.js";
+import { readVocabulary } from "./read-vocabulary.js";
+import type { Vocabulary } from "./vocabulary.js";
 
 export interface Pack {
   name: string;

@@ -7,7 +7,7 @@ import type { ReceiptSet } from "./manifest.js";
 import type { Summary } from "./summary.js";
 
 const NEWLINE = 0x0a;
-const ROW_HEAD = /(\d+)\t(\d+)\t(\d+)\t(\d+)\t(full|partial)\t(\w*)\t/y;
+const ROW_HEAD = /(\d+)\t(\d+)\t(\d+)\t(full|partial)\t(\w*)\t/y;
 /** Parsed, a receipt takes several times its size in memory. */
 const LARGEST_PARSED_RECEIPT = 64 * 1024 * 1024;
 
@@ -63,10 +63,13 @@ export class SetReader {
   }
 
   *entries(): Generator<Entry, void> {
+    let offset = 0;
     for (const block of this.#index.lineBlocks()) {
       for (let start = 0, end = 0; start < block.length; start = end + 1) {
         end = block.indexOf(NEWLINE, start);
-        yield this.#entryOf(block.toString("utf8", start, end));
+        const entry = this.#entryOf(block.toString("utf8", start, end), offset);
+        offset += entry.bytes;
+        yield entry;
       }
     }
   }
@@ -86,8 +89,8 @@ export class SetReader {
     }
     if (crc !== this.set.keys.crc) throw this.#keys.altered();
     return rows.map((row) => {
-      const [id = "", offset, bytes] = row.split("\t");
-      const entry = this.#entryOf(this.#index.read(Number(offset), Number(bytes) - 1).toString());
+      const [id = "", offset, rowOffset, rowBytes] = row.split("\t");
+      const entry = this.#entryOf(this.#index.read(Number(rowOffset), Number(rowBytes) - 1).toString(), Number(offset));
       return { operation: JSON.parse(id), entry };
     });
   }
@@ -117,18 +120,18 @@ export class SetReader {
     for (const file of this.#files) file.close();
   }
 
-  #entryOf(row: string): Entry {
+  #entryOf(row: string, offset: number): Entry {
     ROW_HEAD.lastIndex = 0;
     const head = ROW_HEAD.exec(row);
     if (!head) throw this.#index.altered();
     return {
       reader: this,
       ordinal: Number(head[1]),
-      offset: Number(head[2]),
-      bytes: Number(head[3]),
-      crc: Number(head[4]),
-      completeness: head[5] as Completeness,
-      moneyState: head[6] as MoneyState | "",
+      offset,
+      bytes: Number(head[2]),
+      crc: Number(head[3]),
+      completeness: head[4] as Completeness,
+      moneyState: head[5] as MoneyState | "",
       summaryJson: row.slice(head[0].length),
     };
   }

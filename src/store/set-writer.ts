@@ -1,76 +1,83 @@
-import { renameSync } from "node:fs";
+import { closeSync, openSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Verdict } from "@haia-trace/core";
-import { BufferedFile } from "./buffered-file.js";
-import type { ReceiptSet } from "./manifest.js";
+import { crc32 } from "node:zlib";
+import type { CheckedFile, ReceiptSet } from "./manifest.js";
 import { shortDigest, storeName } from "./names.js";
-import type { Summary } from "./summary.js";
+import type { SetPiece } from "./set-encoder.js";
 
 export type SetIdentity = Pick<ReceiptSet, "name" | "template" | "named">;
 
-const LONGEST_PIECE = 32 * 1024;
+const EXTENSIONS = { receipts: "ndjson", index: "index", keys: "keys" } as const;
+type FileKind = keyof typeof EXTENSIONS;
 
-/** Writes the three files of a receipt set. docs/store.md describes them. */
+/** Writes the three files of a receipt set, from pieces that arrive in order. */
 export class SetWriter {
   readonly #folder: string;
-  readonly #draftName: string;
   readonly #identity: SetIdentity;
-  readonly #receipts: BufferedFile;
-  readonly #index: BufferedFile;
-  readonly #keys: BufferedFile;
+  readonly #drafts = new Map<FileKind, CheckedFile & { descriptor: number }>();
   #count = 0;
+  #receiptOffset = 0;
+  #rowOffset = 0;
 
   constructor(folder: string, identity: SetIdentity) {
     this.#folder = folder;
     this.#identity = identity;
-    this.#draftName = shortDigest(identity);
-    this.#receipts = new BufferedFile(join(folder, `${this.#draftName}.ndjson`));
-    this.#index = new BufferedFile(join(folder, `${this.#draftName}.index`));
-    this.#keys = new BufferedFile(join(folder, `${this.#draftName}.keys`));
   }
 
-  /** `ordinal` is the operation's place in the run. The events' JSON is copied in as it is. */
-  add(ordinal: number, verdict: Verdict, summary: Summary, events: Iterable<{ json: string }>): void {
-    const offset = this.#receipts.bytes;
-    let piece = `${JSON.stringify(verdict).slice(0, -1)},"events":[`;
-    let separator = "";
-    for (const { json } of events) {
-      if (piece.length > LONGEST_PIECE) {
-        this.#receipts.write(piece);
-        piece = "";
-      }
-      piece += separator + json;
-      separator = ",";
+  write(piece: SetPiece): void {
+    if (piece.file !== "keys") {
+      this.#append(piece.file, piece.block);
+      return;
     }
-    this.#receipts.write(`${piece}]}\n`);
-
-    const place = `${ordinal}\t${offset}\t${this.#receipts.bytes - offset}\t${this.#receipts.takeChecksum()}`;
-    const rowOffset = this.#index.bytes;
-    this.#index.write(`${place}\t${summary.completeness}\t${summary.money?.state ?? ""}\t${JSON.stringify(summary)}\n`);
-    this.#keys.write(`${JSON.stringify(summary.operation)}\t${rowOffset}\t${this.#index.bytes - rowOffset}\n`);
-    this.#count++;
+    let text = "";
+    for (const [at, operation] of piece.operations.entries()) {
+      text += `${JSON.stringify(operation)}\t${this.#receiptOffset}\t${this.#rowOffset}\t${piece.rowBytes[at]}\n`;
+      this.#receiptOffset += piece.receiptBytes[at] as number;
+      this.#rowOffset += piece.rowBytes[at] as number;
+    }
+    this.#count += piece.operations.length;
+    this.#append("keys", Buffer.from(text));
   }
 
   /** Names the files for their content, so that a rebuild never overwrites what a reader may have in hand. */
   finish(): ReceiptSet {
-    const [indexCrc, keysCrc] = [this.#index.takeChecksum(), this.#keys.takeChecksum()];
-    const content = shortDigest(this.#identity, this.#receipts.bytes, indexCrc, keysCrc);
-    const publish = (file: BufferedFile, extension: string): { name: string; bytes: number } => {
-      const name = `${storeName(this.#identity.name)}.${content}.${extension}`;
-      file.finish();
-      renameSync(join(this.#folder, `${this.#draftName}.${extension}`), join(this.#folder, name));
-      return { name, bytes: file.bytes };
+    const content = shortDigest(this.#identity, this.#draft("index").crc, this.#draft("keys").crc, this.#receiptOffset);
+    const publish = (kind: FileKind): CheckedFile => {
+      const { name: draftName, bytes, crc } = this.#draft(kind);
+      const name = `${storeName(this.#identity.name)}.${content}.${EXTENSIONS[kind]}`;
+      renameSync(join(this.#folder, draftName), join(this.#folder, name));
+      return { name, bytes, crc };
     };
+    const { name, bytes } = publish("receipts");
     return {
       ...this.#identity,
       count: this.#count,
-      receipts: publish(this.#receipts, "ndjson"),
-      index: { ...publish(this.#index, "index"), crc: indexCrc },
-      keys: { ...publish(this.#keys, "keys"), crc: keysCrc },
+      receipts: { name, bytes },
+      index: publish("index"),
+      keys: publish("keys"),
     };
   }
 
   close(): void {
-    for (const file of [this.#receipts, this.#index, this.#keys]) file.close();
+    for (const { descriptor } of this.#drafts.values()) closeSync(descriptor);
+    this.#drafts.clear();
+  }
+
+  #append(kind: FileKind, bytes: Uint8Array): void {
+    const draft = this.#draft(kind);
+    writeFileSync(draft.descriptor, bytes);
+    draft.bytes += bytes.length;
+    // Each receipt has a checksum of its own, in the index.
+    if (kind !== "receipts") draft.crc = crc32(bytes, draft.crc);
+  }
+
+  #draft(kind: FileKind): CheckedFile & { descriptor: number } {
+    let draft = this.#drafts.get(kind);
+    if (!draft) {
+      const name = `${crypto.randomUUID()}.draft`;
+      draft = { name, bytes: 0, crc: 0, descriptor: openSync(join(this.#folder, name), "wx", 0o600) };
+      this.#drafts.set(kind, draft);
+    }
+    return draft;
   }
 }

@@ -22,17 +22,23 @@ const BLOCK_BYTES = 64 * 1024;
 // A BOM and a CR do not count towards the limit.
 const LONGEST_LINE = MAX_LINE_BYTES + 4;
 
-/** Streams a run file as batches of lines, in constant memory, stopping after `byteLimit` bytes. */
-export function* readRunLines(path: string, byteLimit = Infinity): Generator<RunLine[], void> {
+/** Streams a run file as batches of lines, in constant memory. Lines are numbered from the one at `start`. */
+export function* readRunLines(path: string, start = 0, end = Infinity): Generator<RunLine[], void> {
   const file = openSync(path, "r");
   try {
-    const buffer = Buffer.allocUnsafe(LONGEST_LINE + BLOCK_BYTES);
-    let offset = 0;
+    const buffer = Buffer.allocUnsafe(Math.min(LONGEST_LINE + BLOCK_BYTES, end - start));
+    let offset = start;
     let held = 0;
     let number = 1;
     let isInLongLine = false;
     for (let ended = false; !ended; ) {
-      const read = readSync(file, buffer, held, Math.min(BLOCK_BYTES, byteLimit - offset - held), null);
+      const read = readSync(
+        file,
+        buffer,
+        held,
+        Math.min(BLOCK_BYTES, end - offset - held),
+        start > 0 ? offset + held : null,
+      );
       const filled = buffer.subarray(0, held + read);
       ended = read === 0;
       let used = ended ? filled.length : filled.lastIndexOf(NEWLINE) + 1;
