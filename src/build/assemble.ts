@@ -1,11 +1,11 @@
-import { type CompiledTemplate, compileTemplate } from "@haia-trace/core";
+import type { CompiledTemplate } from "@haia-trace/core";
 import { type DecodedEvent, decodeEventJson } from "@haia-trace/core/internal";
 import { type Block, ByteSink } from "../store/byte-sink.js";
 import { SetEncoder, type SetPiece } from "../store/set-encoder.js";
-import type { SetIdentity } from "../store/set-writer.js";
 import { type Summary, summarize } from "../store/summary.js";
+import { hashText } from "./hash-index.js";
 import { LineReader, type Lines } from "./line-reader.js";
-import { fingerprintOf } from "./scan.js";
+import { type Rules, rulesFor } from "./rules.js";
 import type { Setup } from "./setup.js";
 import type { SourceFiles } from "./sources.js";
 import { Tally } from "./tally.js";
@@ -28,36 +28,30 @@ export type Emit = (piece: Piece) => void;
 
 type Events = Iterable<DecodedEvent>;
 
-/** The same templates are used for run after run. */
-const compiledTemplates = new WeakMap<SetIdentity, CompiledTemplate>();
-
-function compiled(identity: SetIdentity): CompiledTemplate {
-  const template = compiledTemplates.get(identity) ?? compileTemplate(identity.template);
-  compiledTemplates.set(identity, template);
-  return template;
-}
-
 /** The second pass over a stretch of the plan: from lines of the run to the bytes of receipts. */
 export function assembleOperations(task: AssembleTask, setup: Setup, files: SourceFiles, emit: Emit): Tally {
   const tally = new Tally();
   const reader = new LineReader(files, task);
-  const jobs = setup.jobs.map(({ identity, asked }, job) => ({
-    named: identity.named,
+  const rules = rulesFor(setup);
+  const jobs = setup.jobs.map(({ identity: { named }, asked }, job) => ({
+    job,
+    named,
     asked,
-    template: compiled(identity),
+    template: rules.templates[job] as CompiledTemplate,
     encoder: new SetEncoder((piece) => emit({ ...piece, job })),
   }));
 
   for (let operation = 0; operation < task.fingerprints.length; operation++) {
     const read = (): Generator<DecodedEvent, void> => decodeOperation(task, operation, reader, setup.fingerprintSeed);
     const events: Events = task.isHuge ? { [Symbol.iterator]: read } : [...read()];
+    const claimants = survey(events, rules, tally);
     if (task.fingerprints[operation] === 0) {
       setAside(events, tally, emit);
       continue;
     }
     let isClaimed = false;
-    for (const { named, asked, template, encoder } of jobs) {
-      if (!named && !claims(template, events)) continue;
+    for (const { job, named, asked, template, encoder } of jobs) {
+      if (!named && !claimants.includes(job)) continue;
       const summary = encodeReceipt(template, events, task.firstOrdinal + operation, encoder);
       if (asked) tally.add(summary);
       isClaimed ||= asked;
@@ -82,16 +76,23 @@ function* decodeOperation(
     const decoded = decodeTrusted(decodeEventJson, reader.text(position));
     const id = decoded.event.context_id;
     // The first pass grouped lines by hashes of what it saw of them. This is where that is proved right.
-    const fits = position > start ? id === firstId : fingerprintOf(id, seed) === fingerprints[operation];
+    const fits = position > start ? id === firstId : hashText(id, seed) === fingerprints[operation];
     if (!fits) throw new MisplacedTrust();
     firstId = id;
     yield decoded;
   }
 }
 
-function claims(template: CompiledTemplate, events: Events): boolean {
-  for (const { event } of events) if (template.claims(event)) return true;
-  return false;
+/** Checks the spelling of an operation's events, and finds the jobs whose `applies_to` fits one of them. */
+function survey(events: Events, { kindOf, templates }: Rules, tally: Tally): number[] {
+  const claimants: number[] = [];
+  for (const { event } of events) {
+    const { isMisspelt, isUnlisted, candidates } = kindOf(event);
+    if (isMisspelt) throw new MisplacedTrust();
+    if (isUnlisted) tally.unlistedTypes.add(event.event_type);
+    for (const job of candidates) if (!claimants.includes(job) && templates[job]?.claims(event)) claimants.push(job);
+  }
+  return claimants;
 }
 
 function encodeReceipt(template: CompiledTemplate, events: Events, ordinal: number, encoder: SetEncoder): Summary {

@@ -37,7 +37,8 @@ export interface BuiltRun extends StagedRun, LineFindings {
 export async function buildRun(run: RunToBuild, context: BuildContext): Promise<BuiltRun> {
   const sources = measureSources(run.paths);
   const previous = storedManifest(context.dir, run.id);
-  const jobs = [...context.jobs, ...carriedJobs(previous, context.jobs)];
+  const carried = carriedJobs(previous, context.jobs);
+  const jobs = carried.length > 0 ? [...context.jobs, ...carried] : context.jobs;
   // The last try has new seeds, for the one build in millions where two operations' hashes collide.
   for (const skim of [true, false, false]) {
     const seeds = { hashSeed: randomInt(2 ** 30), fingerprintSeed: randomInt(2 ** 30) };

@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { spareBlocks } from "../store/byte-sink.js";
 import { type AssembleTask, assembleOperations, type Emit } from "./assemble.js";
-import { createScanner, type Scanned, type ScanTask } from "./scan.js";
+import { type Scanned, type ScanTask, scanStretch } from "./scan.js";
 import type { Setup } from "./setup.js";
 import { SourceFiles, totalBytes } from "./sources.js";
 import type { Tally } from "./tally.js";
@@ -30,10 +30,8 @@ export class Crew {
   }
 
   async *scan(tasks: Iterable<ScanTask>): AsyncGenerator<[ScanTask, Scanned], void> {
-    let scanHere: ((task: ScanTask) => Scanned) | undefined;
     for await (const [task, reply] of this.#inOrder(tasks)) {
-      if (!reply) scanHere ??= createScanner(this.setup);
-      yield [task, (reply ?? scanHere?.(task)) as Scanned];
+      yield [task, (reply as Scanned | undefined) ?? scanStretch(task, this.setup)];
     }
   }
 

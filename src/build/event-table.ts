@@ -14,6 +14,7 @@ export interface EventColumns {
   seqs: Float64Array<ArrayBuffer>;
   idHashes: Int32Array<ArrayBuffer>;
   operationHashes: Int32Array<ArrayBuffer>;
+  /** A second hash of the operation's id. Zero stands for no operation. */
   fingerprints: Int32Array<ArrayBuffer>;
 }
 

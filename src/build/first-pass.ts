@@ -12,8 +12,6 @@ export interface LineFindings {
   duplicates: number;
   torn: LineNotes;
   skipped: LineNotes;
-  /** Event types in a pack's namespace that its vocabulary lacks. */
-  unlistedTypes: Set<string>;
 }
 
 const SCAN_TASK_BYTES = 2 * 1024 * 1024;
@@ -31,7 +29,6 @@ export async function firstPass(
     duplicates: 0,
     torn: new LineNotes(),
     skipped: new LineNotes(),
-    unlistedTypes: new Set(),
   };
   const tasks = sources.flatMap((source) =>
     Array.from(
@@ -49,7 +46,6 @@ export async function firstPass(
     for (const note of scanned.torn) findings.torn.add(note);
     for (const note of [...scanned.bad, ...conflicts].sort((left, right) => left.line - right.line))
       findings.skipped.add(note);
-    for (const type of scanned.unlistedTypes) findings.unlistedTypes.add(type);
     if (!skipBadLines && findings.skipped.count >= (skim ? 1 : MOST_BAD_LINES_SHOWN)) break;
     onProgress((source.base + end) / runBytes);
   }

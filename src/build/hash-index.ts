@@ -1,10 +1,23 @@
-export function hashText(text: string, seed: number): number {
+/** Zero for no bytes, and only then. */
+export function hashBytes(bytes: Uint8Array, start: number, end: number, seed: number): number {
   let hash = seed;
-  for (let at = 0; at < text.length; at++) {
-    hash = Math.imul(hash ^ text.charCodeAt(at), 0x9e3779b1);
-    hash ^= hash >>> 15;
+  let at = start;
+  for (; at + 2 < end; at += 3) {
+    hash = mix(hash, (bytes[at] as number) | ((bytes[at + 1] as number) << 8) | ((bytes[at + 2] as number) << 16));
   }
-  return hash;
+  for (; at < end; at++) hash = mix(hash, (bytes[at] as number) | (1 << 24));
+  return end > start ? mix(hash, end - start) || 1 : 0;
+}
+
+export function hashText(text: string | undefined, seed: number): number {
+  const bytes = Buffer.from(text ?? "");
+  return hashBytes(bytes, 0, bytes.length, seed);
+}
+
+function mix(hash: number, value: number): number {
+  const spread = Math.imul(hash ^ value, 0x9e3779b1);
+  const folded = Math.imul(spread ^ (spread >>> 16), 0x85ebca6b);
+  return folded ^ (folded >>> 13);
 }
 
 /**

@@ -4,20 +4,17 @@ import { safeText } from "@haia-trace/kit/text";
 import { ownersOf, type Vocabulary } from "../packs/vocabulary.js";
 import { witnessesIn } from "../templates/witnesses.js";
 
-/** What is wrong with the way an event spells its type or role, if anything. */
-export type Speller = (event: Pick<TraceEvent, "event_type" | "role">) => string | undefined;
+export interface Speller {
+  /** What is wrong with the way an event spells its type or role, if anything. */
+  problemWith(event: Pick<TraceEvent, "event_type" | "role">): string | undefined;
+  /** Whether a type is in a pack's namespace but not in its vocabulary, as one from a newer adapter would be. */
+  isUnlisted(eventType: string): boolean;
+}
 
 const MOST_TYPING_SLIPS = 2;
 
-/**
- * A misspelt event fits no witness, so a fault would go unseen. `onUnlisted` hears of each type in a pack's namespace
- * that is not near anything the pack lists, such as one from a newer adapter.
- */
-export function createSpeller(
-  vocabularies: readonly Vocabulary[],
-  templates: readonly OperationTemplate[],
-  onUnlisted: (eventType: string) => void,
-): Speller {
+/** A misspelt event fits no witness, so a fault would go unseen. */
+export function createSpeller(vocabularies: readonly Vocabulary[], templates: readonly OperationTemplate[]): Speller {
   const witnesses = templates.flatMap((template) => [...witnessesIn(template)]);
   const listed = vocabularies.flatMap(({ events }) => events.map(({ type }) => type));
   const knownTypes = new Set([
@@ -29,9 +26,9 @@ export function createSpeller(
     if (knownTypes.has(type)) return undefined;
     const isOwned = ownersOf(vocabularies, type).length > 0;
     const right = nearestSpelling(type, knownTypes, isOwned ? MOST_TYPING_SLIPS : 0) ?? type.trim();
-    if (right !== type) return `the event type "${safeText(type)}" is misspelt; did you mean "${safeText(right)}"?`;
-    if (isOwned) onUnlisted(type);
-    return undefined;
+    return right === type
+      ? undefined
+      : `the event type "${safeText(type)}" is misspelt; did you mean "${safeText(right)}"?`;
   }
 
   function roleProblem(type: string, role: string): string | undefined {
@@ -45,5 +42,10 @@ export function createSpeller(
       : undefined;
   }
 
-  return byEventKind((type, role) => typeProblem(type) ?? (role === undefined ? undefined : roleProblem(type, role)));
+  return {
+    problemWith: byEventKind(
+      (type, role) => typeProblem(type) ?? (role === undefined ? undefined : roleProblem(type, role)),
+    ),
+    isUnlisted: (type) => !knownTypes.has(type) && ownersOf(vocabularies, type).length > 0,
+  };
 }

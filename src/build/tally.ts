@@ -46,7 +46,9 @@ export class Tally {
   unclaimed = 0;
   readonly unclaimedTypes: TypeCounts = new TypeCounts();
   readonly unassignedTypes: TypeCounts = new TypeCounts();
-  readonly #totalsBySpelling = new Map<string, MoneyTotal>();
+  /** In a pack's namespace, but not in its vocabulary. */
+  readonly unlistedTypes: TypeCounts = new TypeCounts();
+  #recent: MoneyTotal[] = [];
   readonly #totalsByMeaning = new Map<string, MoneyTotal>();
 
   get full(): number {
@@ -85,8 +87,9 @@ export class Tally {
       for (const key of ["count", "verified", "withoutAmount"] as const) total[key] += part[key];
     }
     for (const example of other.examples.flat()) this.#keepExample(example);
-    for (const [type, count] of other.unclaimedTypes) this.unclaimedTypes.add(type, count);
-    for (const [type, count] of other.unassignedTypes) this.unassignedTypes.add(type, count);
+    for (const key of ["unclaimedTypes", "unassignedTypes", "unlistedTypes"] as const) {
+      for (const [type, count] of other[key]) this[key].add(type, count);
+    }
     this.attention += other.attention;
     this.unclaimed += other.unclaimed;
   }
@@ -103,18 +106,21 @@ export class Tally {
   }
 
   #totalOf(template: string, { state, asset, network }: Pick<MoneyTotal, "state" | "asset" | "network">): MoneyTotal {
-    const spelling = `${state}${network?.length} ${asset?.length} ${template}${network}${asset}`;
-    let total = this.#totalsBySpelling.get(spelling);
-    if (total) return total;
+    // Payments in a row tend to be alike, and comparing is much quicker than building a key.
+    const recent = this.#recent.find(
+      (total) =>
+        total.state === state && total.asset === asset && total.network === network && total.template === template,
+    );
+    if (recent) return recent;
 
     const meaning = JSON.stringify([template, state, network, comparisonKey(asset)]);
-    total = this.#totalsByMeaning.get(meaning);
+    let total = this.#totalsByMeaning.get(meaning);
     if (!total) {
       total = { template, asset, network, state, amount: ZERO, count: 0, verified: 0, withoutAmount: 0 };
       this.#totalsByMeaning.set(meaning, total);
       this.totals.push(total);
     }
-    this.#totalsBySpelling.set(spelling, total);
+    this.#recent = [total, ...this.#recent.slice(0, 7)];
     return total;
   }
 }

@@ -1,7 +1,7 @@
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { recycle } from "../store/byte-sink.js";
 import { type AssembleTask, assembleOperations, type Piece } from "./assemble.js";
-import { createScanner, type Scanned, type ScanTask } from "./scan.js";
+import { type Scanned, type ScanTask, scanStretch } from "./scan.js";
 import type { Setup } from "./setup.js";
 import { SourceFiles } from "./sources.js";
 import type { Tally } from "./tally.js";
@@ -23,11 +23,10 @@ export type Reply = Scanned | Assembled | undefined;
 const port = parentPort as MessagePort;
 const setup: Setup = workerData;
 const files = new SourceFiles(setup.sources);
-const scan = createScanner(setup);
 
 function perform(task: Request["task"]): [Reply, ArrayBuffer[]] {
   if (task.kind === "scan") {
-    const scanned = scan(task);
+    const scanned = scanStretch(task, setup);
     return [scanned, Object.values(scanned.columns).map(({ buffer }) => buffer)];
   }
   const pieces: Piece[] = [];

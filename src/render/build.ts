@@ -134,7 +134,7 @@ function totalCells(total: MoneyTotal, assets: Asset[]): string[] {
 /** What the user must know about the input, whichever way the answer is printed. */
 export function buildWarnings(runs: readonly BuiltRun[]): string[] {
   const duplicates = runs.reduce((total, run) => total + run.duplicates, 0);
-  const unlisted = [...new Set(runs.flatMap(({ unlistedTypes }) => [...unlistedTypes]))];
+  const unlisted = [...new Set(runs.flatMap(({ tally }) => [...tally.unlistedTypes.keys()]))];
   const displaced = runs.find((run) => run.displaced);
   const empty = runs.length === 1 && runs[0]?.events === 0 ? runs[0] : undefined;
   return [

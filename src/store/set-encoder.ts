@@ -23,7 +23,8 @@ export class SetEncoder {
   /** `ordinal` is the operation's place in the run. The events' JSON is copied in as it is. */
   add(ordinal: number, verdict: Verdict, summary: Summary, events: Iterable<{ json: string }>): void {
     const [receiptStart, rowStart] = [this.#receipts.bytes, this.#index.bytes];
-    let text = `${JSON.stringify(verdict).slice(0, -1)},"events":[`;
+    const verdictJson = JSON.stringify(verdict);
+    let text = `${verdictJson.slice(0, -1)},"events":[`;
     let separator = "";
     for (const { json } of events) {
       if (text.length > LONGEST_TEXT) {
@@ -37,7 +38,9 @@ export class SetEncoder {
 
     const bytes = this.#receipts.bytes - receiptStart;
     const head = `${ordinal}\t${bytes}\t${this.#receipts.takeChecksum()}`;
-    this.#index.write(`${head}\t${summary.completeness}\t${summary.money?.state ?? ""}\t${JSON.stringify(summary)}\n`);
+    this.#index.write(
+      `${head}\t${summary.completeness}\t${summary.money?.state ?? ""}\t${summaryJson(summary, verdictJson)}\n`,
+    );
     this.#keys.operations.push(summary.operation);
     this.#keys.receiptBytes.push(bytes);
     this.#keys.rowBytes.push(this.#index.bytes - rowStart);
@@ -48,4 +51,11 @@ export class SetEncoder {
     this.#index.flush();
     if (this.#keys.operations.length > 0) this.#emit({ file: "keys", ...this.#keys });
   }
+}
+
+/** The money is most of a summary, and ends the verdict, so its JSON is cut from there rather than made again. */
+function summaryJson(summary: Summary, verdictJson: string): string {
+  if (!summary.money) return JSON.stringify(summary);
+  const money = verdictJson.slice(verdictJson.lastIndexOf(',"money":{'), verdictJson.lastIndexOf(',"events":['));
+  return `${JSON.stringify({ ...summary, money: undefined }).slice(0, -1)}${money}}}`;
 }

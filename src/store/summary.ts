@@ -31,7 +31,7 @@ export function summarize(verdict: Verdict, started_at: string, ended_at: string
     summary.faults = unlessEmpty([...new Set(standing.map(({ event_type }) => event_type))]);
     summary.violations = unlessEmpty(verdict.violations?.map(({ check }) => check) ?? []);
   }
-  if (money) summary.money = { ...money, events: undefined } as Summary["money"];
+  summary.money = money;
   return summary;
 }
 

@@ -5,40 +5,39 @@ import { lineTooLong, MAX_LINE_BYTES } from "../event/codec.js";
 import { assertNdjsonOpening } from "../event/lines.js";
 import { isCutShortObject } from "../json.js";
 
+/** Whole lines of a run file. The bytes are good until the next block is read. */
+export interface RunBlock {
+  offset: number;
+  /** Undefined for one line that is over the limit. */
+  bytes: Buffer | undefined;
+}
+
 export interface RunLine {
-  /** Counted from 1. */
-  number: number;
   /** Where the line lies in the file, in bytes, without its newline. */
   offset: number;
   size: number;
   text: string;
-  /** Why the line has no text. */
+  /** Why the text is not to be used. */
   error?: TraceError;
 }
 
 const NEWLINE = 0x0a;
-// Small enough that a block's text dies young in the garbage collector.
 const BLOCK_BYTES = 64 * 1024;
 // A BOM and a CR do not count towards the limit.
 const LONGEST_LINE = MAX_LINE_BYTES + 4;
 
-/** Streams a run file as batches of lines, in constant memory. Lines are numbered from the one at `start`. */
-export function* readRunLines(path: string, start = 0, end = Infinity): Generator<RunLine[], void> {
+/** Streams a run file, or whole lines of it, in constant memory. */
+export function* readRunBlocks(path: string, start = 0, end = Infinity): Generator<RunBlock, void> {
   const file = openSync(path, "r");
   try {
     const buffer = Buffer.allocUnsafe(Math.min(LONGEST_LINE + BLOCK_BYTES, end - start));
     let offset = start;
     let held = 0;
-    let number = 1;
     let isInLongLine = false;
     for (let ended = false; !ended; ) {
-      const read = readSync(
-        file,
-        buffer,
-        held,
-        Math.min(BLOCK_BYTES, end - offset - held),
-        start > 0 ? offset + held : null,
-      );
+      // With no position, a pipe can be read too.
+      const position = start > 0 ? offset + held : null;
+      const read = readSync(file, buffer, held, Math.min(BLOCK_BYTES, end - offset - held), position);
       const filled = buffer.subarray(0, held + read);
       ended = read === 0;
       let used = ended ? filled.length : filled.lastIndexOf(NEWLINE) + 1;
@@ -48,15 +47,11 @@ export function* readRunLines(path: string, start = 0, end = Infinity): Generato
       if (isInLongLine) {
         used = filled.indexOf(NEWLINE) + 1 || filled.length;
         isInLongLine = filled[used - 1] !== NEWLINE;
-        // The lines after the long one are read again, so the buffer need not be empty when the file ends.
-        ended &&= used === filled.length;
       } else if (isTooLong) {
-        yield [{ number: number++, offset, size: filled.length, text: "", error: lineTooLong() }];
+        yield { offset, bytes: undefined };
         [used, isInLongLine] = [filled.length, true];
       } else if (used > 0) {
-        const lines = splitBlock(filled.subarray(0, used), offset, number);
-        number += lines.length;
-        yield lines;
+        yield { offset, bytes: filled.subarray(0, used) };
       }
       held = filled.copy(buffer, 0, used);
       offset += used;
@@ -66,22 +61,15 @@ export function* readRunLines(path: string, start = 0, end = Infinity): Generato
   }
 }
 
-function splitBlock(block: Buffer, offset: number, firstNumber: number): RunLine[] {
-  const isValid = isUtf8(block);
-  const text = block.toString("utf8");
-  const isOneBytePerCharacter = isValid && text.length === block.length;
+export function linesOf({ offset, bytes }: RunBlock): RunLine[] {
+  if (!bytes) return [{ offset, size: 0, text: "", error: lineTooLong() }];
+  const isValid = isUtf8(bytes);
   const lines: RunLine[] = [];
-  for (let start = 0; start < block.length; ) {
-    const newline = isOneBytePerCharacter ? text.indexOf("\n", start) : block.indexOf(NEWLINE, start);
-    const end = newline < 0 ? block.length : newline;
-    const line: RunLine = {
-      number: firstNumber + lines.length,
-      offset: offset + start,
-      size: end - start,
-      text: isOneBytePerCharacter ? text.slice(start, end) : block.toString("utf8", start, end),
-      error: undefined,
-    };
-    if (!isValid && !isUtf8(block.subarray(start, end)) && !isTornInsideCharacter(line.text)) {
+  for (let start = 0; start < bytes.length; ) {
+    const newline = bytes.indexOf(NEWLINE, start);
+    const end = newline < 0 ? bytes.length : newline;
+    const line: RunLine = { offset: offset + start, size: end - start, text: bytes.toString("utf8", start, end) };
+    if (!isValid && !isUtf8(bytes.subarray(start, end)) && !isTornInsideCharacter(line.text)) {
       line.error = new TraceError("invalid_event", "the line is not UTF-8; save the file as UTF-8");
     }
     lines.push(line);

@@ -2,7 +2,7 @@ import { TraceError } from "../errors.js";
 import type { TraceEvent } from "../event/contract.js";
 import { eventsOfLine, type ReadOptions } from "../event/lines.js";
 import { createReporter, type EventReader } from "../sinks/contract.js";
-import { readRunLines } from "./lines.js";
+import { linesOf, readRunBlocks } from "./lines.js";
 import { listRunFiles } from "./runs.js";
 
 export interface FileEventReader extends EventReader {
@@ -15,9 +15,11 @@ export interface FileEventReader extends EventReader {
 export function createFileEventReader(path: string, options: ReadOptions = {}): FileEventReader {
   const onTorn = createReporter(options.onTorn);
   function* events(): Generator<TraceEvent, void> {
-    for (const lines of readRunLines(path)) {
-      for (const { text, number, error } of lines) {
-        const place = (): string => `${path}:${number}`;
+    let number = 0;
+    const place = (): string => `${path}:${number}`;
+    for (const block of readRunBlocks(path)) {
+      for (const { text, error } of linesOf(block)) {
+        number++;
         if (error) throw new TraceError(error.code, `${place()}: ${error.message}`);
         yield* eventsOfLine(text, place, onTorn);
       }
