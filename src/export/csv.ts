@@ -1,0 +1,51 @@
+import { safeLines } from "@haia-trace/kit";
+import { type Options, stringify } from "csv-stringify/sync";
+
+/** A string is text, whatever it looks like. `{ decimal }` is an exact amount that a spreadsheet should add up. */
+export type Cell = string | number | boolean | undefined | { decimal: string | undefined };
+
+const BYTE_ORDER_MARK = "\ufeff";
+const ROWS_A_PIECE = 500;
+const DIGITS_A_SPREADSHEET_KEEPS = 15;
+/** Excel spills a cell of more than 32,767 characters into a new row, where it could begin a formula. */
+const LONGEST_CELL = 32_000;
+// Some spreadsheets split at semicolons as well as commas, unless the cell is quoted.
+const OPTIONS: Options = { record_delimiter: "\r\n", quote_record_delimiter: true, quoted_match: ";" };
+
+// Where the list separator is a semicolon, Excel ignores our quotes and starts a cell after each one and each line.
+const FORMULA_START = /(^|[;\n])(?=(?:[^\S\n]|")*[=+\-@＝＋－＠])/g;
+const READ_AS_A_VALUE = /^(?:'|[\s.($]*\d[\d\s.,:/%)e+-]*$)/i;
+/** Twelve digits are shown, and saved again, as 1.23457E+11. */
+const SHOWN_AS_WRITTEN = /^(?:0|[1-9]\d{0,10}|\d{4}-\d\d-\d\d)$/;
+
+/** CSV of any length, in pieces. Without the byte order mark, Excel would not read it as UTF-8. */
+export function* csvPieces(headings: readonly string[], rows: Iterable<readonly Cell[]>): Generator<string, void> {
+  let batch = [headings.map(cellText)];
+  let opening = BYTE_ORDER_MARK;
+  for (const row of rows) {
+    if (batch.push(row.map(cellText)) < ROWS_A_PIECE) continue;
+    yield opening + stringify(batch, OPTIONS);
+    [batch, opening] = [[], ""];
+  }
+  yield opening + stringify(batch, OPTIONS);
+}
+
+function cellText(cell: Cell): string {
+  if (typeof cell === "string") return asText(cell);
+  if (typeof cell !== "object") return cell === undefined ? "" : String(cell);
+  const { decimal = "" } = cell;
+  const isKept = /^-?\d+(?:\.\d+)?$/.test(decimal) && significantDigits(decimal) <= DIGITS_A_SPREADSHEET_KEEPS;
+  return isKept ? decimal : asText(decimal);
+}
+
+function significantDigits(decimal: string): number {
+  return decimal.replace(/^[-0.]+|\./g, "").length;
+}
+
+/** A leading apostrophe stops a spreadsheet from running the text, rounding it or taking it for a date. */
+function asText(text: string): string {
+  const safe = safeLines(text);
+  const isValue = READ_AS_A_VALUE.test(safe) && !SHOWN_AS_WRITTEN.test(safe);
+  const inert = (isValue ? "'" : "") + safe.replace(FORMULA_START, "$1'");
+  return inert.length > LONGEST_CELL ? `${inert.slice(0, LONGEST_CELL)}…` : inert;
+}
