@@ -1,0 +1,78 @@
+import fc from "fast-check";
+import { MONEY_STATES, type OperationTemplate, type TraceEvent } from "haia-trace";
+
+export const SEED = { seed: 402, numRuns: 200 };
+
+const eventType = fc.constantFrom("a.one", "a.two", "a.three", "b.one", "b.two");
+const role = fc.constantFrom("left", "right");
+const amount = fc.constantFrom("1", "2", "2.50", "340282366920938463463374607431768211455", 3, "lots");
+const field = fc.constantFrom("amount", "tag");
+const few = <Item>(item: fc.Arbitrary<Item>) => fc.array(item, { minLength: 1, maxLength: 3 });
+const someOf = (required: object, optional: object) =>
+  fc.record({ ...required, ...optional }, { requiredKeys: Object.keys(required) as never[], noNullPrototype: true });
+
+const pattern = { event: fc.oneof({ arbitrary: eventType, weight: 4 }, fc.constant("a.*")) };
+const filters = { role, where: fc.constantFrom({ tag: "x" }, { tag: ["x", "y"] }, { amount: 3 }) };
+const witness = someOf(pattern, filters);
+const value = someOf({ ...pattern, field }, filters);
+const sum = someOf({ sum: few(value) }, {});
+const checkKind = fc.oneof(
+  someOf({ same: few(value) }, {}),
+  someOf({ at_most: someOf({ value: fc.oneof(value, sum), limit: fc.oneof(value, fc.constant("2")) }, {}) }, {}),
+  someOf({ balance: someOf({ in: few(value), out: few(value) }, {}) }, {}),
+  someOf({ once: fc.oneof(witness, value) }, {}),
+  // biome-ignore lint/suspicious/noThenProperty: the template language names this key
+  someOf({ before: someOf({ first: witness, then: witness }, { within_seconds: fc.nat(3) }) }, {}),
+);
+const numbered = (prefix: string) => (items: object[]) => items.map((item, at) => ({ id: `${prefix}${at}`, ...item }));
+const rule = someOf(
+  { state: fc.constantFrom(...MONEY_STATES) },
+  { verified: fc.boolean(), when: few(witness), when_all: few(witness), unless: few(witness) },
+);
+
+/** A valid template that may use any part of the language. */
+export const anyTemplate = someOf(
+  {
+    template: fc.constant("generated"),
+    version: fc.nat(3),
+    stages: few(
+      someOf({ required: fc.boolean(), match: few(witness) }, { missing_explanation: fc.constant("why") }),
+    ).map(numbered("stage")),
+  },
+  {
+    description: fc.constant("words"),
+    applies_to: few(witness),
+    exceptions: few(fc.oneof(eventType, someOf(pattern, { ...filters, resolved_by: few(witness) }))),
+    checks: few(checkKind).map(numbered("check")),
+    money: someOf(
+      { states: few(rule) },
+      { amount: few(fc.oneof(value, sum)), asset: fc.constant([{ constant: "USD" }]), payee: few(value) },
+    ),
+  },
+) as fc.Arbitrary<OperationTemplate>;
+
+/** Events of a few operations, with many ties in time and `seq`. */
+export const anyEvents = fc
+  .array(
+    someOf(
+      {
+        event_type: eventType,
+        second: fc.nat(4),
+        seq: fc.nat(2),
+        payload: someOf({}, { amount, tag: fc.constantFrom("x", "y", "z") }),
+      },
+      { role, context_id: fc.constantFrom("p", "q", "é\n") },
+    ),
+    { maxLength: 24, size: "max" },
+  )
+  .map((drafts) =>
+    drafts.map(({ second, event_type, context_id, seq, role, payload }, at): TraceEvent => {
+      const occurred_at = `2026-12-01T09:00:0${second}.000Z`;
+      const whole = { event_id: `e${at}`, event_type, occurred_at, context_id, seq, adapter: "test", role, payload };
+      return JSON.parse(JSON.stringify(whole));
+    }),
+  );
+
+export function shuffled<Item>(items: Item[]) {
+  return fc.shuffledSubarray(items, { minLength: items.length });
+}
