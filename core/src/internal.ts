@@ -15,7 +15,14 @@ export { type DecodedEvent, decodeEventJson } from "./event/codec.js";
 export { compareEvents, compareText, normalizeEvent } from "./event/contract.js";
 export { readLineParts } from "./event/lines.js";
 export { toUtcMilliseconds } from "./event/time.js";
-export { isRecord, parseExactJson, rewriteJson } from "./json.js";
+export {
+  type ExactDocument,
+  isNestedDeeperThan,
+  isRecord,
+  parseDocument,
+  parseExactJson,
+  rewriteJson,
+} from "./json.js";
 export { createReporter, offerEvent } from "./sinks/contract.js";
 export { nearestSpelling, spellingHint } from "./spelling.js";
 export {

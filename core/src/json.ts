@@ -31,12 +31,27 @@ function hasUnusualNumber(value: unknown): boolean {
   return false;
 }
 
-/** Parses, changes and prints JSON again, keeping every number that a double would round digit for digit. */
-export function rewriteJson(text: string, change: (value: unknown) => unknown, indent?: number): string {
-  if (!MAY_BE_ROUNDED.test(text)) return JSON.stringify(change(JSON.parse(text)), null, indent);
+/** Parsed JSON, and the way to print any part of it with every number that a double would round digit for digit. */
+export interface ExactDocument {
+  /** Holds such numbers as marked strings, which only `print` understands. */
+  value: unknown;
+  print(part: unknown, indent?: number): string;
+}
+
+export function parseDocument(text: string): ExactDocument {
+  const print: ExactDocument["print"] = (part, indent) => JSON.stringify(part, null, indent);
+  if (!MAY_BE_ROUNDED.test(text)) return { value: JSON.parse(text), print };
   const mark = crypto.randomUUID();
-  const marked = JSON.stringify(change(JSON.parse(quoteRoundedNumbers(text, mark))), null, indent);
-  return marked.replace(new RegExp(`"${mark}([^"]*)"`, "g"), "$1");
+  const marked = new RegExp(`"${mark}([^"]*)"`, "g");
+  return {
+    value: JSON.parse(quoteRoundedNumbers(text, mark)),
+    print: (part, indent) => print(part, indent).replace(marked, "$1"),
+  };
+}
+
+export function rewriteJson(text: string, change: (value: unknown) => unknown, indent?: number): string {
+  const { value, print } = parseDocument(text);
+  return print(change(value), indent);
 }
 
 function quoteRoundedNumbers(text: string, prefix: string): string {
