@@ -2,6 +2,7 @@ export { dirFlag, eventsDir, jsonFlag, TraceCommand } from "./command.js";
 export { CommandError, type CommandErrorOptions, ExitCode, reportFailure } from "./errors.js";
 export {
   answerStream,
+  hasReader,
   print,
   printJson,
   printJsonPieces,

@@ -13,14 +13,21 @@ export function reserveStdout(): () => void {
   return () => Reflect.deleteProperty(process.stdout, "write");
 }
 
+let isPipeClosed = false;
+
+/** Whether anyone still reads the answer. A command that would go on for ever stops when nobody does. */
+export function hasReader(): boolean {
+  return !isPipeClosed;
+}
+
 /** Resolves to false once the reader has closed the pipe. */
 function writeStdout(chunk: string | Uint8Array): Promise<boolean> {
   const { write } = Object.getPrototypeOf(process.stdout) as typeof process.stdout;
   return new Promise((resolve, reject) => {
     write.call(process.stdout, chunk, "utf8", (error) => {
-      if (!error) resolve(true);
-      else if (["EPIPE", "ERR_STREAM_DESTROYED"].includes(codeOf(error) ?? "")) resolve(false);
-      else reject(error);
+      isPipeClosed ||= ["EPIPE", "ERR_STREAM_DESTROYED"].includes(codeOf(error) ?? "");
+      if (error && !isPipeClosed) reject(error);
+      else resolve(!isPipeClosed);
     });
   });
 }

@@ -7,6 +7,7 @@ import { hashText } from "./hash-index.js";
 import { LineReader, type Lines } from "./line-reader.js";
 import { type Rules, rulesFor } from "./rules.js";
 import type { Setup } from "./setup.js";
+import { wasMisread } from "./skim.js";
 import type { SourceFiles } from "./sources.js";
 import { Tally } from "./tally.js";
 import { decodeTrusted, MisplacedTrust } from "./trust.js";
@@ -42,7 +43,7 @@ export function assembleOperations(task: AssembleTask, setup: Setup, files: Sour
   }));
 
   for (let operation = 0; operation < task.fingerprints.length; operation++) {
-    const read = (): Generator<DecodedEvent, void> => decodeOperation(task, operation, reader, setup.fingerprintSeed);
+    const read = (): Generator<DecodedEvent, void> => decodeOperation(task, operation, reader, setup);
     const events: Events = task.isHuge ? { [Symbol.iterator]: read } : [...read()];
     const claimants = survey(events, rules, tally);
     if (task.fingerprints[operation] === 0) {
@@ -68,16 +69,17 @@ function* decodeOperation(
   { starts, fingerprints }: AssembleTask,
   operation: number,
   reader: LineReader,
-  seed: number,
+  setup: Setup,
 ): Generator<DecodedEvent, void> {
   const [start, end] = [starts[operation] as number, starts[operation + 1] as number];
   let firstId: string | undefined;
   for (let position = start; position < end; position++) {
-    const decoded = decodeTrusted(decodeEventJson, reader.text(position));
+    const line = reader.text(position);
+    const decoded = decodeTrusted(decodeEventJson, line);
     const id = decoded.event.context_id;
     // The first pass grouped lines by hashes of what it saw of them. This is where that is proved right.
-    const fits = position > start ? id === firstId : hashText(id, seed) === fingerprints[operation];
-    if (!fits) throw new MisplacedTrust();
+    const fits = position > start ? id === firstId : hashText(id, setup.fingerprintSeed) === fingerprints[operation];
+    if (!fits || wasMisread(line, decoded.event, setup)) throw new MisplacedTrust();
     firstId = id;
     yield decoded;
   }

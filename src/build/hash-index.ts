@@ -10,8 +10,10 @@ export function hashBytes(bytes: Uint8Array, start: number, end: number, seed: n
 }
 
 export function hashText(text: string | undefined, seed: number): number {
-  const bytes = Buffer.from(text ?? "");
-  return hashBytes(bytes, 0, bytes.length, seed);
+  // UTF-8 would turn every lone surrogate into the same three bytes.
+  const isWellFormed = !/\p{Cs}/u.test(text ?? "");
+  const bytes = Buffer.from(text ?? "", isWellFormed ? "utf8" : "utf16le");
+  return hashBytes(bytes, 0, bytes.length, isWellFormed ? seed : ~seed);
 }
 
 function mix(hash: number, value: number): number {

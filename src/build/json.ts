@@ -22,15 +22,14 @@ export function* buildJson(runs: readonly BuiltRun[], options: BuildJsonOptions)
   const store = new Store(options.dir);
   yield '{"runs":[';
   for (const [position, run] of runs.entries()) {
-    const { manifest, folder, paths, tally } = run;
-    const heading = { run: manifest.run, path: paths[0], assembled: tally.full + tally.partial };
-    yield `${position > 0 ? "," : ""}\n${JSON.stringify(heading).slice(0, -1)},"receipts":[`;
+    const { manifest, folder } = run;
+    yield `${position > 0 ? "," : ""}\n${JSON.stringify(runSummary(run)).slice(0, -1)},"receipts":[`;
     const sets = manifest.sets.filter((set) => run.asked.has(setKey(set)));
     yield* receiptMembers(store, filterEntries(store.entries({ folder, manifest: { ...manifest, sets } }), options));
     if (store.unreadable.length > 0) throw nothingToShow(store, "");
     yield '],"unassigned":[';
     yield* unassignedEvents(folder);
-    yield `],${JSON.stringify(factsOf(run)).slice(1)}`;
+    yield "]}";
   }
   const { named } = options;
   yield named
@@ -49,8 +48,12 @@ function* unassignedEvents(folder: string): Generator<Buffer, void> {
   }
 }
 
-function factsOf({ paths, events, duplicates, torn, skipped, tally }: BuiltRun): Record<string, unknown> {
+/** Everything that `--json` says of a run but its receipts and events. */
+export function runSummary({ manifest, paths, events, duplicates, torn, skipped, tally }: BuiltRun): object {
   return {
+    run: manifest.run,
+    path: paths[0],
+    assembled: tally.full + tally.partial,
     paths,
     events,
     full: tally.full,

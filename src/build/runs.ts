@@ -14,11 +14,14 @@ const LONGEST_JOINED_ID = 80;
 
 export function chooseRunsToBuild(choice: RunChoice, join: boolean): RunToBuild[] {
   // Joining the latest run alone would do nothing.
-  const paths = chooseRunFiles({ ...choice, all: choice.all || (join && choice.files.length === 0) });
-  assertDistinctNames(paths);
-  if (!join) return paths.map((path) => ({ id: runIdFromPath(path), paths: [path] }));
+  return runsOf(chooseRunFiles({ ...choice, all: choice.all || (join && choice.files.length === 0) }), join);
+}
 
-  paths.sort((left, right) => compareText(runIdFromPath(left), runIdFromPath(right)));
+export function runsOf(files: readonly string[], join: boolean): RunToBuild[] {
+  assertDistinctNames(files);
+  if (!join || files.length === 0) return files.map((path) => ({ id: runIdFromPath(path), paths: [path] }));
+
+  const paths = files.toSorted((left, right) => compareText(runIdFromPath(left), runIdFromPath(right)));
   const ids = paths.map(runIdFromPath);
   const id = ids.join("+");
   const isShort = id.length <= LONGEST_JOINED_ID || ids.length === 1;

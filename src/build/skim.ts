@@ -1,4 +1,5 @@
-import type { EventColumns } from "./event-table.js";
+import type { TraceEvent } from "@haia-trace/core";
+import { type EventColumns, sizeColumns } from "./event-table.js";
 import { hashBytes } from "./hash-index.js";
 import type { Setup } from "./setup.js";
 
@@ -16,6 +17,7 @@ const ADAPTER_KEY = Buffer.from(',"adapter":');
 const TIME_LAYOUT = Buffer.from("0000-00-00T00:00:00.000Z");
 const TIME_LENGTH = TIME_LAYOUT.length;
 const MOST_SEQ_DIGITS = 15;
+const UNUSED_ROW = sizeColumns(1);
 
 /**
  * Fills a row from the opening of a line written the way our recorder writes it, at a fifth of the cost of parsing.
@@ -50,6 +52,22 @@ export function skimLine(
   into.operationHashes[row] = hashBytes(bytes, idFrom, contextEnd, setup.hashSeed);
   into.fingerprints[row] = hashBytes(bytes, idFrom, contextEnd, setup.fingerprintSeed);
   return true;
+}
+
+/** Of two equal keys a skim sees the first, and a parse the last. This finds a line on which that matters. */
+export function wasMisread(line: string, event: TraceEvent, setup: Setup): boolean {
+  const { event_id, event_type, occurred_at, context_id, seq } = event;
+  const idEnd = ID_KEY.length + event_id.length;
+  const timeStart = idEnd + TYPE_KEY.length + event_type.length + TIME_KEY.length;
+  const seqStart = timeStart + TIME_LENGTH + (context_id ? CONTEXT_KEY.length + context_id.length : 0) + SEQ_KEY.length;
+  const opensAsParsed =
+    line.slice(ID_KEY.length, idEnd) === event_id &&
+    line.charCodeAt(idEnd) === QUOTE &&
+    line.slice(timeStart, timeStart + TIME_LENGTH) === occurred_at &&
+    Number(line.slice(seqStart, line.indexOf(",", seqStart))) === seq;
+  if (opensAsParsed || !setup.skim) return false;
+  const bytes = Buffer.from(line);
+  return skimLine(bytes, 0, bytes.length, setup, UNUSED_ROW, 0);
 }
 
 /** The position after `key`, or -1 if it does not stand at `at`. */
