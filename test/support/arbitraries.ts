@@ -27,7 +27,13 @@ const checkKind = fc.oneof(
 const numbered = (prefix: string) => (items: object[]) => items.map((item, at) => ({ id: `${prefix}${at}`, ...item }));
 const rule = someOf(
   { state: fc.constantFrom(...MONEY_STATES) },
-  { verified: fc.boolean(), when: few(witness), when_all: few(witness), unless: few(witness) },
+  {
+    verified: fc.boolean(),
+    when: few(witness),
+    when_all: few(witness),
+    unless: few(witness),
+    amount: few(someOf({ sum: few(value) }, { minus: few(value) })),
+  },
 );
 
 /** A valid template that may use any part of the language. */

@@ -1,4 +1,4 @@
-import { decimalText, formatDecimal } from "../decimal.js";
+import { addDecimals, decimalText, formatDecimal } from "../decimal.js";
 import {
   type FactSource,
   MONEY_FACTS,
@@ -15,6 +15,7 @@ interface CompiledRule {
   /** Each of these must have been observed. */
   needed: Question[];
   barred: Question;
+  amount?: FactReader[];
 }
 
 /** Undefined if the source was not observed. */
@@ -25,7 +26,7 @@ export function compileMoney(
   questionnaire: Questionnaire,
 ): (evidence: Evidence, violations: readonly Violation[]) => Money {
   const rules = money.states.map((rule) => compileRule(rule, questionnaire));
-  const facts = MONEY_FACTS.filter((fact) => money[fact]).map((fact) => ({
+  const facts = MONEY_FACTS.map((fact) => ({
     fact,
     readers: (money[fact] ?? []).map((source) => compileSource(source, questionnaire)),
   }));
@@ -37,7 +38,8 @@ export function compileMoney(
       verified: fitting?.rule.verified ?? false,
     };
     for (const { fact, readers } of facts) {
-      const text = factText(fact, firstObserved(readers, evidence));
+      const value = firstObserved((fact === "amount" && fitting?.amount) || readers, evidence);
+      const text = value === undefined ? undefined : factText(fact, value);
       if (text !== undefined) result[fact] = text;
     }
     result.events = evidence.idsOf(fitting?.needed ?? []);
@@ -51,6 +53,7 @@ function compileRule(rule: MoneyRule, questionnaire: Questionnaire): CompiledRul
     rule,
     needed: groups.map((group) => questionnaire.ask(group)),
     barred: questionnaire.ask(rule.unless ?? []),
+    amount: rule.amount?.map((source) => compileSource(source, questionnaire)),
   };
 }
 
@@ -63,12 +66,13 @@ function fits({ rule, needed, barred }: CompiledRule, evidence: Evidence, violat
 function compileSource(source: FactSource, questionnaire: Questionnaire): FactReader {
   if ("constant" in source) return () => source.constant;
   if ("sum" in source) {
-    const questions = questionnaire.askValues(source.sum);
+    const added = questionnaire.askValues(source.sum);
+    const subtracted = questionnaire.askValues(source.minus ?? []);
     return (evidence) => {
-      const readings = readingsOf(evidence, questions);
+      const readings = readingsOf(evidence, added);
       if (readings.length === 0) return undefined;
-      const total = totalOf(readings);
-      return total ? formatDecimal(total) : Number.NaN;
+      const [total, less] = [totalOf(readings), totalOf(readingsOf(evidence, subtracted))];
+      return total && less ? formatDecimal(addDecimals(total, { ...less, units: -less.units })) : Number.NaN;
     };
   }
   const question = questionnaire.ask([source], { field: source.field, firstOnly: true });

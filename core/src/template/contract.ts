@@ -63,7 +63,7 @@ export const MONEY_FACTS = [
 ] as const;
 export type MoneyFact = (typeof MONEY_FACTS)[number];
 
-export type FactSource = FieldValue | Sum | { constant: string };
+export type FactSource = FieldValue | (Sum & { minus?: FieldValue[] }) | { constant: string };
 
 /** Fits when every condition that it has is met. */
 export interface MoneyRule {
@@ -80,6 +80,8 @@ export interface MoneyRule {
   holds?: string[];
   /** Any one of these checks is broken. */
   broken?: string[];
+  /** The amount that is in this state, if it is not the money's whole amount. */
+  amount?: FactSource[];
 }
 
 export interface TemplateMoney extends Partial<Record<MoneyFact, FactSource[]>> {

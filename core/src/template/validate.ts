@@ -71,7 +71,13 @@ const check: Shape = (value, path) => {
 };
 
 const constantFact = objectOf({ constant: text });
-const factSources = listOf(chosenBy((source) => (has("constant", source) ? constantFact : quantity)));
+const difference = objectOf({ sum: fieldValues }, { minus: fieldValues });
+const factSources = listOf(
+  chosenBy((source) => {
+    if (has("constant", source)) return constantFact;
+    return has("sum", source) ? difference : fieldValue;
+  }),
+);
 const moneyRule = objectOf(
   { state: oneOf(MONEY_STATES) },
   {
@@ -81,6 +87,7 @@ const moneyRule = objectOf(
     unless: witnesses,
     holds: listOf(text),
     broken: listOf(text),
+    amount: factSources,
   },
 );
 const money = objectOf(

@@ -177,6 +177,26 @@ describe("money", () => {
     expect(moneyOf(money, paying("t.part", "0.1"), paying("t.part", "0.2")).amount).to.equal("0.3");
   });
 
+  it("lets a rule give the amount that is in its state", () => {
+    const held = { sum: [amountOf("t.locked")], minus: [amountOf("t.released")] };
+    const money = {
+      amount: [amountOf("t.quoted")],
+      states: [{ state: "held", when: [{ event: "t.locked" }], amount: [held] }],
+    };
+    const events = [
+      paying("t.quoted", "7"),
+      paying("t.locked", "100"),
+      paying("t.released", "99.5"),
+      paying("t.released", "?"),
+    ];
+    expect([1, 2, 3, 4].map((count) => moneyOf(money, ...events.slice(0, count)).amount)).to.eql([
+      "7",
+      "100",
+      "0.5",
+      undefined,
+    ]);
+  });
+
   const stories = {
     paid: ["t.settled"],
     refunded: ["t.settled", "t.refunded"],
