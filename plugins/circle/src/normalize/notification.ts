@@ -1,0 +1,53 @@
+import type { EventInput } from "@haia-trace/core";
+import { decimalText } from "@haia-trace/core/internal";
+import type { NotificationEnvelope } from "../webhook/envelope.js";
+import { contractLogEvent } from "./contract-log.js";
+import { idOf, payloadOf, SEQ, textOf } from "./fields.js";
+import { transactionEvent } from "./transaction.js";
+
+/** Every field comes from the notification, so a redelivery to any process gives the same event. */
+export interface NormalizedEvent extends EventInput {
+  event_id: string;
+  occurred_at: string;
+  seq: number;
+}
+
+/** A notification's events. There is always one, even if it only names a notification that has no mapping. */
+export function normalizeNotification(envelope: NotificationEnvelope): NormalizedEvent[] {
+  return [mappedEvent(envelope) ?? unmappedEvent(envelope)];
+}
+
+function mappedEvent(envelope: NotificationEnvelope): NormalizedEvent | undefined {
+  switch (envelope.notificationType) {
+    case "transactions.inbound":
+      return transactionEvent(envelope, "inbound");
+    case "transactions.outbound":
+      return transactionEvent(envelope, "outbound");
+    case "contracts.eventLog":
+      return contractLogEvent(envelope);
+    default:
+      return undefined;
+  }
+}
+
+/** Only named fields are kept: other products' notifications can carry personal details. */
+export function unmappedEvent(envelope: NotificationEnvelope): NormalizedEvent {
+  const { notification } = envelope;
+  return {
+    event_id: `circle:${envelope.notificationId}`,
+    event_type: "circle.notification.unmapped",
+    occurred_at: envelope.timestamp,
+    seq: SEQ.pending,
+    payload: payloadOf({
+      notification_type: envelope.notificationType,
+      notification_id: envelope.notificationId,
+      id: textOf(notification.id),
+      state: textOf(notification.state),
+      wallet_address: idOf(notification.walletAddress),
+      domain: decimalText(notification.domain),
+      token_address: idOf(notification.tokenAddress),
+      amount: decimalText(notification.amount),
+      tx_hash: idOf(notification.txHash),
+    }),
+  };
+}

@@ -1,0 +1,90 @@
+import { comparisonKey, decimalText } from "@haia-trace/core/internal";
+import type { NotificationEnvelope } from "../webhook/envelope.js";
+import { escrowContextId, type Fields, idOf, payloadOf, SEQ, textOf, timeOf } from "./fields.js";
+import type { NormalizedEvent } from "./notification.js";
+
+/** Any other state is pending, including one that Circle adds later. */
+const OUTCOMES = new Map<string, keyof typeof SEQ>([
+  ["STUCK", "stuck"],
+  ["CONFIRMED", "confirmed"],
+  ["COMPLETE", "complete"],
+  ["FAILED", "failed"],
+  ["DENIED", "failed"],
+  // Circle's API reference has both spellings.
+  ["CANCELLED", "failed"],
+  ["CANCELED", "failed"],
+]);
+
+/** Undefined if the notification does not name a transaction and its state. */
+export function transactionEvent(
+  { notification, notificationId, timestamp }: NotificationEnvelope,
+  direction: "inbound" | "outbound",
+): NormalizedEvent | undefined {
+  const [id, state] = [textOf(notification.id), textOf(notification.state)];
+  if (!id || !state) return undefined;
+  const outcome = OUTCOMES.get(state) ?? "pending";
+  const fields = keptFields(notification);
+  const isCall = isContractCall(fields);
+  const kind = isCall ? { kind: "contract_call" } : { kind: "transfer", payment_key: paymentKey(fields) };
+  return {
+    event_id: `circle:${notificationId}`,
+    event_type: `circle.transaction.${direction}.${outcome}`,
+    occurred_at: timeOf(notification.updateDate) ?? timestamp,
+    context_id: isCall ? callContext(id, fields) : id,
+    seq: SEQ[outcome],
+    payload: payloadOf({ id, state, ...kind, ...fields, notification_id: notificationId }),
+  };
+}
+
+type KeptFields = { amounts?: (string | null)[] } & Record<string, string | undefined | (string | null)[]>;
+
+function keptFields(notification: Fields): KeptFields {
+  const listed: unknown[] = Array.isArray(notification.amounts) ? notification.amounts : [];
+  const amounts = listed.map((amount) => decimalText(amount) ?? null);
+  return {
+    ref_id: textOf(notification.refId),
+    operation: textOf(notification.operation),
+    blockchain: textOf(notification.blockchain),
+    wallet_id: textOf(notification.walletId),
+    token_id: textOf(notification.tokenId),
+    amounts: amounts.length > 0 ? amounts : undefined,
+    // Several amounts are of several NFTs, and have no total.
+    amount: (amounts.length === 1 && amounts[0]) || undefined,
+    amount_in_usd: decimalText(notification.amountInUSD),
+    source_address: idOf(notification.sourceAddress),
+    destination_address: idOf(notification.destinationAddress),
+    contract_address: idOf(notification.contractAddress),
+    function_signature: textOf(notification.abiFunctionSignature),
+    tx_hash: idOf(notification.txHash),
+    network_fee: decimalText(notification.networkFee),
+    error_reason: textOf(notification.errorReason),
+  };
+}
+
+/** Real deliveries can leave `operation` out. A token transfer may name its token's contract, but has a token id too. */
+function isContractCall({ operation, contract_address, function_signature, token_id }: KeptFields): boolean {
+  if (operation) return operation !== "TRANSFER";
+  return function_signature !== undefined || (contract_address !== undefined && token_id === undefined);
+}
+
+function callContext(id: string, fields: KeptFields): string | undefined {
+  // Every deposit needs an approval first. It moves no money, so it must not leave an operation that has no receipt.
+  if (fields.function_signature === "approve(address,uint256)") return undefined;
+  const [blockchain, contract] = [
+    textOf(fields.blockchain),
+    textOf(fields.contract_address ?? fields.destination_address),
+  ];
+  return blockchain && contract ? escrowContextId(blockchain, contract) : id;
+}
+
+/** A transfer between two Circle wallets has an id for each of them, and only the chain shows that it is one payment. */
+function paymentKey({
+  blockchain,
+  tx_hash,
+  source_address,
+  destination_address,
+  amount,
+}: KeptFields): string | undefined {
+  const parts = [blockchain, tx_hash, source_address, destination_address, comparisonKey(amount)];
+  return parts.every(Boolean) ? parts.join(":") : undefined;
+}

@@ -1,0 +1,68 @@
+import { TraceError } from "@haia-trace/core";
+import { codeOf, messageOf, payloadReader } from "@haia-trace/core/internal";
+import type { KeyResolver } from "./verifier.js";
+
+export interface CircleKeyResolverOptions {
+  apiKey: string;
+  /** Defaults to https://api.circle.com. */
+  baseUrl?: string;
+  /** Look keys up where the Circle Payments Network keeps them. */
+  cpn?: boolean;
+  timeoutMs?: number;
+}
+
+export const CIRCLE_API_URL = "https://api.circle.com";
+export const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+export const LOOPBACK_HOST = /^(?:localhost|127(?:\.\d+){3}|\[?::1\]?)$/;
+
+export function createCircleKeyResolver(options: CircleKeyResolverOptions): KeyResolver {
+  const { baseUrl = CIRCLE_API_URL, cpn = false, timeoutMs = 4000 } = options;
+  const headers = { authorization: `Bearer ${checkedApiKey(options.apiKey)}`, accept: "application/json" };
+  const keysUrl = `${checkedBaseUrl(baseUrl)}/v2/${cpn ? "cpn/" : ""}notifications/publicKey`;
+
+  async function fetchAnswer(url: string): Promise<{ status: number; body: string }> {
+    try {
+      const response = await fetch(url, { headers, redirect: "manual", signal: AbortSignal.timeout(timeoutMs) });
+      return { status: response.status, body: await response.text() };
+    } catch (cause) {
+      const reason = codeOf((cause as Error).cause) ?? messageOf(cause);
+      throw new TraceError("delivery_failed", `cannot reach ${url}: ${reason}`, { cause });
+    }
+  }
+
+  return async (keyId) => {
+    // The id is the sender's text, and it goes into a request that carries the API key.
+    if (!UUID.test(keyId)) return null;
+    const url = `${keysUrl}/${keyId}`;
+    const { status, body } = await fetchAnswer(url);
+    if (status === 404) return null;
+    const key = status === 200 ? publicKeyIn(body) : undefined;
+    if (key) return key;
+    const advice = status === 401 || status === 403 ? "; check the API key" : "";
+    throw new TraceError("delivery_failed", `${url} answered ${status} with no key${advice}`);
+  };
+}
+
+/** The key in an answer from Circle's API. */
+export function publicKeyIn(answer: string): string | undefined {
+  try {
+    const key = payloadReader("data.publicKey")(JSON.parse(answer));
+    return typeof key === "string" ? key : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Checked here because fetch would quote a bad header, key and all, in its error. */
+function checkedApiKey(apiKey: unknown): string {
+  if (typeof apiKey === "string" && /^[!-~]+$/.test(apiKey.trim())) return apiKey.trim();
+  throw new TraceError("invalid_option", "the Circle API key is missing, or has a space or an unusual character in it");
+}
+
+function checkedBaseUrl(baseUrl: string): string {
+  const url = URL.canParse(baseUrl) ? new URL(baseUrl) : undefined;
+  if (url?.protocol === "https:" || (url?.protocol === "http:" && LOOPBACK_HOST.test(url.hostname))) {
+    return `${url.origin}${url.pathname.replace(/\/$/, "")}`;
+  }
+  throw new TraceError("invalid_option", "the address of Circle's API must be an https URL, or http on this machine");
+}

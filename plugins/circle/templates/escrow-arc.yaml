@@ -1,0 +1,116 @@
+template: escrow-arc
+version: 1
+description: An escrow in Circle's RefundProtocol contract, resolved when all that went in has been released or refunded.
+
+applies_to:
+  - { event: escrow.agreement.created }
+  - &deposit { event: circle.contract.payment_created }
+  - { event: circle.contract.withdrawal }
+  - { event: circle.contract.refund }
+  - { event: circle.contract.undecoded }
+  - event: "circle.transaction.*"
+    where:
+      function_signature:
+        - pay(address,uint256,address)
+        - withdraw(uint256[])
+        - refundByArbiter(uint256)
+        - refundByRecipient(uint256)
+
+stages:
+  - id: agreement
+    description: The app's record of the terms or, with none, the terms that the deposit put on the chain.
+    required: true
+    match:
+      - { event: escrow.agreement.created }
+      - *deposit
+    missing_explanation: no agreement was recorded, and no deposit states the terms
+  - id: deposit
+    required: true
+    match: [*deposit]
+    missing_explanation: no PaymentCreated log was seen
+  - id: delivery
+    required: false
+    match:
+      - { event: escrow.work.delivered }
+  - id: criteria
+    required: false
+    match: &criteria
+      - { event: escrow.criteria.evaluated }
+      - { event: escrow.criteria.assessed }
+  - id: review
+    required: false
+    match:
+      - { event: escrow.review.approved }
+      - { event: escrow.review.rejected }
+  - id: disposition
+    required: true
+    match:
+      - &released { event: circle.contract.withdrawal, where: { nonzero: true } }
+      - &refunded { event: circle.contract.refund, where: { nonzero: true } }
+    missing_explanation: no amount was seen to be withdrawn or refunded
+
+exceptions:
+  - event: circle.transaction.outbound.failed
+    resolved_by: &success [*deposit, *released, *refunded, { event: circle.transaction.outbound.complete }]
+  - { event: circle.transaction.inbound.failed, resolved_by: *success }
+  - { event: escrow.criteria.evaluation_failed, resolved_by: *criteria }
+  - &undecoded { event: circle.contract.undecoded }
+  # The arbiter paid a refund from its own funds, so the totals can match while a deposit is still locked.
+  - { event: circle.contract.debt_accrued, resolved_by: [{ event: circle.contract.debt_settled }] }
+
+checks:
+  - id: all-paid-out
+    balance:
+      in: &deposits [{ event: circle.contract.payment_created, field: amount }]
+      out: &payouts
+        - &withdrawals { event: circle.contract.withdrawal, field: amount }
+        - { event: circle.contract.refund, field: amount }
+    explanation: what came out of the escrow is not what went in
+  - id: within-deposits
+    at_most: { value: { sum: *payouts }, limit: { sum: *deposits } }
+    explanation: more came out of the escrow than went in
+  # A payout of a deposit that was never recorded could otherwise balance a later deposit.
+  - id: withdrawn-after-deposit
+    before: { first: *deposit, then: *released }
+    explanation: money was withdrawn before any deposit that was seen
+  - id: refunded-after-deposit
+    before: { first: *deposit, then: *refunded }
+    explanation: money was refunded before any deposit that was seen
+  - id: debts-settled
+    balance:
+      in: [{ event: circle.contract.debt_accrued, field: amount }]
+      out: [{ event: circle.contract.debt_settled, field: amount }]
+    explanation: the arbiter has not got back what it refunded from its own funds
+
+money:
+  amount: [{ sum: *deposits }]
+  asset: [{ constant: usdc-base-units }]
+  network: [{ event: "circle.*", field: blockchain }]
+  payer: [{ event: circle.contract.payment_created, field: refund_to }]
+  payee: [{ event: circle.contract.payment_created, field: to }]
+  reference: [{ event: circle.contract.payment_created, field: tx_hash }]
+  payment_id: [{ event: "circle.contract.*", field: payment_key }]
+  # Each verified rule has a twin for test events, which Circle did not sign.
+  states:
+    - { state: unknown, broken: [within-deposits, withdrawn-after-deposit, refunded-after-deposit, debts-settled] }
+    - { state: unknown, when: [*undecoded] }
+    - state: unknown
+      when: [{ event: circle.contract.debt_accrued }]
+      unless: [{ event: circle.contract.debt_settled }]
+    - state: paid
+      verified: true
+      when: [*released]
+      holds: [all-paid-out]
+      unless: &test [{ event: "circle.*", where: { test: true } }]
+      amount: &withdrawn [{ sum: [*withdrawals] }]
+    - { state: paid, when: [*released], holds: [all-paid-out], amount: *withdrawn }
+    - { state: refunded, verified: true, when: [*refunded], holds: [all-paid-out], unless: *test }
+    - { state: refunded, when: [*refunded], holds: [all-paid-out] }
+    - state: held
+      verified: true
+      when: [{ event: circle.contract.payment_created, where: { test: false } }]
+      amount: &locked [{ sum: *deposits, minus: *payouts }]
+    - { state: held, when: [{ event: circle.contract.payment_created, where: { test: true } }], amount: *locked }
+  next_steps:
+    held: The payee can withdraw after the release time, and the payee or the arbiter can refund. Do not deposit again.
+    unknown: Compare the contract's logs in a block explorer with this receipt, and resend any missing notification from Circle's console.
