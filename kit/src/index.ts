@@ -11,6 +11,7 @@ export {
   warn,
   writeStderr,
 } from "./output.js";
+export { type ReportProgress, withProgress } from "./progress.js";
 export { chooseRunFiles, type RunChoice } from "./runs.js";
 export {
   alignColumns,

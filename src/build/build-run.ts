@@ -1,12 +1,11 @@
 import { randomInt } from "node:crypto";
 import { relative, resolve, sep } from "node:path";
-import { safeText } from "@haia-trace/kit";
+import { type ReportProgress, safeText } from "@haia-trace/kit";
 import { glossaryOf, type Vocabulary } from "../packs/vocabulary.js";
 import { type Manifest, setKey } from "../store/manifest.js";
 import { type StagedRun, type Staging, storedManifest } from "../store/staging.js";
 import { Crew } from "./crew.js";
 import { firstPass, type LineFindings } from "./first-pass.js";
-import type { ReportProgress } from "./progress.js";
 import type { RunToBuild } from "./runs.js";
 import { secondPass } from "./second-pass.js";
 import type { Job } from "./setup.js";
@@ -78,6 +77,7 @@ async function attemptBuild(
     firstEventAt: plan.firstEventAt,
     torn: findings.torn.count,
     skipped: findings.skipped.count,
+    unclaimed: tally.unclaimed,
     glossary: glossaryOf(vocabularies),
     sets,
   };

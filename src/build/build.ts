@@ -1,7 +1,7 @@
+import { withProgress } from "@haia-trace/kit";
 import { Staging } from "../store/staging.js";
 import type { Catalog, LoadedTemplate } from "../templates/catalog.js";
 import { type BuiltRun, buildRun } from "./build-run.js";
-import { withProgress } from "./progress.js";
 import type { RunToBuild } from "./runs.js";
 
 export interface BuildRequest {

@@ -6,26 +6,38 @@ import type { Store, StoredRun } from "./store.js";
 
 const MOST_WARNINGS = 10;
 
-/** Warns of every reason why what was read from these runs may not be the whole story. */
-export function warnOfCaveats(store: Store, runs: readonly StoredRun[]): void {
-  const caveats = [
+/** Every reason why what was read from these runs may not be the whole story. */
+export function listCaveats(store: Store, runs: readonly StoredRun[]): string[] {
+  return [
     ...store.unreadable.map(
       ({ path, reason }) => `${path} is unreadable: ${reason}. Build the run again to repair it.`,
     ),
     ...runs.flatMap((run) => caveatsOf(store, run)),
   ];
+}
+
+export function warnOfCaveats(store: Store, runs: readonly StoredRun[]): void {
+  warnOf(listCaveats(store, runs));
+}
+
+export function warnOf(caveats: readonly string[]): void {
   for (const caveat of caveats.slice(0, MOST_WARNINGS)) warn(safeText(caveat, Infinity));
   if (caveats.length > MOST_WARNINGS) warn(`and ${counted(caveats.length - MOST_WARNINGS, "more warning")} like these`);
 }
 
 function caveatsOf(store: Store, stored: StoredRun): string[] {
-  const { run, torn, skipped } = stored.manifest;
+  const { run, torn, skipped, unclaimed, sets } = stored.manifest;
   const caveats = store
     .staleSources(stored)
     .map(({ path, change }) => `${path} has ${change} since the run ${run} was built. Build it again.`);
   if (torn + skipped > 0) {
     caveats.push(
       `the run ${run} was built without ${counted(torn + skipped, "torn or bad line")}, which may hide a fault.`,
+    );
+  }
+  if (unclaimed > 0 && !sets.some(({ named }) => named)) {
+    caveats.push(
+      `the run ${run} has ${counted(unclaimed, "operation")} that no template claims, and so no receipt covers.`,
     );
   }
   return caveats;

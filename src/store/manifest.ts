@@ -44,6 +44,8 @@ export interface Manifest {
   /** Lines that no receipt takes into account. */
   torn: number;
   skipped: number;
+  /** Operations that no template's `applies_to` fitted. */
+  unclaimed: number;
   glossary: Glossary;
   sets: ReceiptSet[];
 }

@@ -53,7 +53,9 @@ describe("build", () => {
   it("uses every template that applies, and counts the operations that none claims", async () => {
     const stray = event("app.order.placed", {}, { context_id: "stray" });
     const files = { ".trace/templates/signed.yml": `${SIGNED}applies_to: [{ event: "x402.*" }]` };
-    const [run] = (await project({ run: [...buyerPayment("op"), stray] }, files).json("build")).runs;
+    const shop = project({ run: [...buyerPayment("op"), stray] }, files);
+    const [run] = (await shop.json("build")).runs;
+    expect((await shop.run("receipt", "list")).stderr).to.contain("1 operation that no template claims");
     expect(run.receipts.map(({ operation }) => operation.template)).to.eql(["signed", "x402-buyer"]);
     expect(run.unclaimed).to.eql({ operations: 1, event_types: { "app.order.placed": 1 } });
   });
