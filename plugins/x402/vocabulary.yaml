@@ -6,14 +6,20 @@ field_sets:
   terms: &terms
     - *resource
     - [requirements.scheme, requirements.network, requirements.asset, requirements.amount]
-    - [requirements.pay_to, requirements.max_timeout_seconds]
+    - [requirements.pay_to, requirements.max_timeout_seconds, requirements.payment_flow]
   offer: &offer
     - *resource
     - [error, accepts.*.scheme, accepts.*.network, accepts.*.asset, accepts.*.amount]
-    - [accepts.*.pay_to, accepts.*.max_timeout_seconds]
-  error: &error [error.name, error.message]
+    - [accepts.*.pay_to, accepts.*.max_timeout_seconds, accepts.*.payment_flow]
+  payment: &payment
+    - [payment.id, payment.kind, payment.payer, payment.nonce, payment.valid_before, payment.identifier]
+  error: &error [error.name, error.message, error.code]
   verify: &verify [verify.is_valid, verify.payer, verify.invalid_reason]
-  settle: &settle [settle.success, settle.transaction, settle.network, settle.payer, settle.amount, settle.error_reason]
+  settle: &settle
+    - [settle.success, settle.transaction, settle.network, settle.payer, settle.amount, settle.error_reason]
+    - [settle.deferred, phase]
+  block: &block [network, asset, block_number]
+  transfer: &transfer [*block, transaction, log_index, payer, payee, amount]
 
 events:
   x402.payment.required:
@@ -27,7 +33,7 @@ events:
   x402.payment.submitted:
     roles: [client]
     meaning: The buyer signed a payment.
-    fields: *terms
+    fields: [*terms, *payment, purchase_id]
   x402.payment.creation_failed:
     roles: [client]
     meaning: The buyer did not sign a payment.
@@ -40,20 +46,20 @@ events:
   x402.payment.responded:
     roles: [client]
     meaning: The seller reported a successful settlement.
-    fields: [*terms, *settle]
+    fields: [*terms, *settle, response_status]
   x402.payment.failed:
     roles: [client]
     meaning: The paid request ended with no word of a settlement.
-    fields: [*terms, *error]
-    reason: [error.message]
+    fields: [*terms, *error, response_status]
+    reason: [error.message, error.code, response_status]
   x402.request.protected:
     roles: [server]
     meaning: A request reached a route that takes payment.
-    fields: [method, path, route_pattern, paid]
+    fields: [method, path, route_pattern, paid, *terms, *payment]
   x402.verify.started:
     roles: [server, facilitator]
     meaning: Verification of the payment began.
-    fields: *terms
+    fields: [*terms, *payment]
   x402.verify.ok:
     roles: [server, facilitator]
     meaning: The payment was found valid.
@@ -61,12 +67,12 @@ events:
   x402.verify.failed:
     roles: [client, server, facilitator]
     meaning: The payment did not pass verification.
-    fields: [*terms, *verify, *error]
+    fields: [*terms, *verify, *error, response_status]
     reason: [verify.invalid_reason, error.message]
   x402.settle.started:
     roles: [server, facilitator]
     meaning: Settlement began.
-    fields: *terms
+    fields: [*terms, *payment, phase]
   x402.settle.ok:
     roles: [server, facilitator]
     meaning: Settlement succeeded.
@@ -74,13 +80,47 @@ events:
   x402.settle.failed:
     roles: [client, server, facilitator]
     meaning: Settlement failed, or its outcome was not learned.
-    fields: [*terms, *settle, *error]
+    fields: [*terms, *settle, *error, response_status]
     reason: [settle.error_reason, error.message]
+  x402.escrow.ok:
+    roles: [client, server, facilitator]
+    meaning: A step of an escrow payment succeeded. The seller knows that it is the deposit; the others cannot tell which.
+    fields: [*terms, *settle, response_status]
+  x402.refund.ok:
+    roles: [server]
+    meaning: The seller returned the money of a canceled payment.
+    fields: [*terms, *settle]
   x402.payment.canceled:
     roles: [server]
     meaning: The seller gave up on a verified payment.
     fields: [*terms, *error, reason, response_status]
     reason: [reason, response_status]
+  x402.delivery.ok:
+    roles: [server]
+    meaning: The whole response was handed to the network.
+    fields: [response_status]
+  x402.delivery.failed:
+    roles: [client, server]
+    meaning: The goods were not delivered.
+    fields: [*error, reason, response_status]
+    reason: [reason, response_status]
+  chain.transfer.confirmed:
+    meaning: The chain holds the transfer that belongs to this payment.
+    fields: *transfer
+  chain.transfer.mismatched:
+    meaning: The authorization was spent on another transfer than the terms name.
+    fields: *transfer
+    reason: [amount, payee]
+  chain.transfer.missing:
+    meaning: The chain does not hold the settlement that was reported.
+    fields: [*block, transaction, reason]
+    reason: [reason]
+  chain.authorization.expired:
+    meaning: The authorization expired unused.
+    fields: [*block, block_time, valid_before]
+  chain.authorization.canceled:
+    meaning: The payer canceled the authorization.
+    fields: [*block, transaction]
   trace.attached:
     roles: [client, server, facilitator]
     meaning: Capture began.

@@ -26,9 +26,17 @@ stages:
 
 exceptions:
   - { event: x402.payment.creation_failed, role: client }
-  - { event: x402.payment.failed, role: client }
-  - { event: x402.verify.failed, role: client }
-  - { event: x402.settle.failed, role: client }
+  # These end if the same signed payment is sent again, and that time it settles.
+  - { event: x402.payment.failed, role: client, resolved_by: [{ event: x402.payment.responded, role: client }] }
+  - { event: x402.verify.failed, role: client, resolved_by: [{ event: x402.payment.responded, role: client }] }
+  - { event: x402.settle.failed, role: client, resolved_by: [{ event: x402.payment.responded, role: client }] }
+  - { event: x402.delivery.failed, role: client, resolved_by: [{ event: x402.payment.responded, role: client }] }
+  # Haia Trace 0.0.10 takes the text "false" for a success.
+  - { event: x402.payment.responded, role: client, where: { settle.success: [false, "false"] } }
+  - chain.authorization.expired
+  - chain.authorization.canceled
+  - chain.transfer.mismatched
+  - { event: chain.transfer.missing, resolved_by: [{ event: chain.transfer.confirmed }] }
 
 checks:
   - id: within-signed-amount
@@ -36,29 +44,63 @@ checks:
       value: { event: x402.payment.responded, role: client, field: settle.amount }
       limit: { event: x402.payment.submitted, role: client, field: requirements.amount }
     explanation: the seller reports more than the buyer signed for
+  - id: exact-amount
+    same:
+      - { event: x402.payment.submitted, role: client, field: requirements.amount }
+      - { event: x402.payment.responded, role: client, where: { requirements.scheme: exact }, field: settle.amount }
+    explanation: the seller reports another amount than the exact one signed
   - id: signed-network
     same:
       - { event: x402.payment.submitted, role: client, field: requirements.network }
       - { event: x402.payment.responded, role: client, field: settle.network }
     explanation: the seller reports a settlement on another network
-  - id: settled-once
-    once: { event: x402.payment.responded, role: client, field: settle.transaction }
-    explanation: the payment was settled in more than one transaction
+  - id: signed-payer
+    same:
+      - { event: x402.payment.submitted, role: client, field: payment.payer }
+      - { event: x402.payment.responded, role: client, field: settle.payer }
+    explanation: the seller reports another payer
+  - id: one-transaction
+    same:
+      - { event: x402.payment.responded, role: client, field: settle.transaction }
+      - { event: chain.transfer.confirmed, field: transaction }
+    explanation: more than one transaction is named for this payment
+  - id: amount-on-chain
+    same:
+      - { event: x402.payment.responded, role: client, field: settle.amount }
+      - { event: chain.transfer.confirmed, field: amount }
+    explanation: the seller reports another amount than the chain moved
 
 money:
   amount:
+    - { event: chain.transfer.confirmed, field: amount }
+    # Only `exact` fixes the amount in advance, and there the signed figure outranks the seller's.
+    - { event: x402.payment.submitted, role: client, where: { requirements.scheme: exact }, field: requirements.amount }
     - { event: x402.payment.responded, role: client, field: settle.amount }
     - { event: "x402.*", role: client, field: requirements.amount }
   asset: [{ event: "x402.*", role: client, field: requirements.asset }]
   network: [{ event: "x402.*", role: client, field: requirements.network }]
-  payer: [{ event: x402.payment.responded, role: client, field: settle.payer }]
+  payer:
+    - { event: x402.payment.submitted, role: client, field: payment.payer }
+    - { event: x402.payment.responded, role: client, field: settle.payer }
   payee: [{ event: "x402.*", role: client, field: requirements.pay_to }]
-  reference: [{ event: "x402.*", role: client, field: settle.transaction }]
+  reference:
+    - { event: chain.transfer.confirmed, field: transaction }
+    - { event: "x402.*", role: client, field: settle.transaction }
   resource: [{ event: "x402.*", role: client, field: resource.url }]
+  payment_id:
+    - { event: x402.payment.submitted, role: client, field: payment.id }
+    # In a run from Haia Trace 0.0.10, the transaction is all that the sides share.
+    - { event: "x402.*", role: client, field: settle.transaction }
+  purchase_id: [{ event: x402.payment.submitted, role: client, field: purchase_id }]
   states:
-    - { state: unknown, broken: [within-signed-amount, signed-network] }
+    - { state: paid, verified: true, when: [{ event: chain.transfer.confirmed }] }
+    - { state: not_paid, verified: true, when: [{ event: chain.authorization.expired }, { event: chain.authorization.canceled }] }
+    - { state: unknown, when: [{ event: chain.transfer.missing }, { event: chain.transfer.mismatched }] }
+    - { state: unknown, broken: [within-signed-amount, exact-amount, signed-network, signed-payer] }
     - state: promised
-      when: [{ event: x402.payment.responded, role: client, where: { settle.success: true, settle.transaction: "" } }]
+      when:
+        - { event: x402.payment.responded, role: client, where: { settle.deferred: true } }
+        - { event: x402.payment.responded, role: client, where: { settle.transaction: "", settle.success: true } }
     - state: paid
       when: [{ event: x402.payment.responded, role: client, where: { settle.success: true } }]
     # Whatever the seller says went wrong, a signed authorization can be settled until it expires.
@@ -68,3 +110,5 @@ money:
         - { event: x402.payment.requested, role: client }
     - state: not_paid
       when: [{ event: x402.payment.creation_failed, role: client }]
+  next_steps:
+    unknown: Ask the chain with `haia-trace x402 reconcile RUN --rpc URL`, then build again.

@@ -10,18 +10,26 @@ stages:
     required: true
     match:
       - { event: x402.verify.ok, role: facilitator }
+      # These flows have no separate verification: settling is the test.
+      - { event: x402.settle.ok, role: facilitator, where: { requirements.payment_flow: upfront } }
+      - { event: x402.escrow.ok, role: facilitator }
     missing_explanation: no successful verification was seen
   - id: settlement
     required: true
     match:
       - { event: x402.settle.ok, role: facilitator }
+      - { event: x402.escrow.ok, role: facilitator }
     missing_explanation: no successful settlement was seen
 
 exceptions:
-  - { event: x402.verify.failed, role: facilitator }
+  - { event: x402.verify.failed, role: facilitator, resolved_by: [{ event: x402.verify.ok, role: facilitator }] }
   - event: x402.settle.failed
     role: facilitator
-    resolved_by: [{ event: x402.settle.ok, role: facilitator }]
+    resolved_by: [{ event: x402.settle.ok, role: facilitator }, { event: x402.escrow.ok, role: facilitator }]
+  - chain.authorization.expired
+  - chain.authorization.canceled
+  - chain.transfer.mismatched
+  - { event: chain.transfer.missing, resolved_by: [{ event: chain.transfer.confirmed }] }
 
 checks:
   - id: within-required-amount
@@ -29,22 +37,66 @@ checks:
       value: { event: x402.settle.ok, role: facilitator, field: settle.amount }
       limit: { event: x402.settle.ok, role: facilitator, field: requirements.amount }
     explanation: more was settled than was required
-  - id: settled-once
-    once: { event: x402.settle.ok, role: facilitator, field: settle.transaction }
-    explanation: the payment was settled in more than one transaction
+  - id: exact-amount
+    same:
+      - { event: x402.settle.ok, role: facilitator, where: { requirements.scheme: exact }, field: requirements.amount }
+      - { event: x402.settle.ok, role: facilitator, where: { requirements.scheme: exact }, field: settle.amount }
+    explanation: another amount was settled than the exact one required
+  - id: required-network
+    same:
+      - { event: x402.settle.ok, role: facilitator, field: requirements.network }
+      - { event: x402.settle.ok, role: facilitator, field: settle.network }
+    explanation: the settlement is reported on another network
+  - id: one-transaction
+    same:
+      - { event: x402.settle.ok, role: facilitator, field: settle.transaction }
+      - { event: chain.transfer.confirmed, field: transaction }
+    explanation: more than one transaction is named for this payment
+  - id: amount-on-chain
+    same:
+      - { event: x402.settle.ok, role: facilitator, field: settle.amount }
+      - { event: chain.transfer.confirmed, field: amount }
+    explanation: the amount reported is not the amount that the chain moved
 
 money:
   amount:
+    - { event: chain.transfer.confirmed, field: amount }
     - { event: x402.settle.ok, role: facilitator, field: settle.amount }
+    - { event: x402.settle.ok, role: facilitator, field: requirements.amount }
     - { event: "x402.*", role: facilitator, field: requirements.amount }
-  asset: [{ event: "x402.*", role: facilitator, field: requirements.asset }]
-  network: [{ event: "x402.*", role: facilitator, field: requirements.network }]
-  payer: [{ event: x402.verify.ok, role: facilitator, field: verify.payer }]
-  payee: [{ event: "x402.*", role: facilitator, field: requirements.pay_to }]
-  reference: [{ event: "x402.*", role: facilitator, field: settle.transaction }]
+  # Anyone can send terms with a payment, so those that were settled come first.
+  asset:
+    - { event: x402.settle.ok, role: facilitator, field: requirements.asset }
+    - { event: "x402.*", role: facilitator, field: requirements.asset }
+  network:
+    - { event: x402.settle.ok, role: facilitator, field: requirements.network }
+    - { event: "x402.*", role: facilitator, field: requirements.network }
+  payer:
+    - { event: "x402.*", role: facilitator, field: payment.payer }
+    - { event: x402.verify.ok, role: facilitator, field: verify.payer }
+    - { event: x402.settle.ok, role: facilitator, field: settle.payer }
+  payee:
+    - { event: x402.settle.ok, role: facilitator, field: requirements.pay_to }
+    - { event: "x402.*", role: facilitator, field: requirements.pay_to }
+  reference:
+    - { event: chain.transfer.confirmed, field: transaction }
+    - { event: x402.settle.ok, role: facilitator, field: settle.transaction }
+    - { event: "x402.*", role: facilitator, field: settle.transaction }
   resource: [{ event: "x402.*", role: facilitator, field: resource.url }]
+  payment_id:
+    - { event: "x402.*", role: facilitator, field: payment.id }
+    # In a run from Haia Trace 0.0.10, the transaction is all that the sides share.
+    - { event: "x402.*", role: facilitator, field: settle.transaction }
   states:
+    - { state: paid, verified: true, when: [{ event: chain.transfer.confirmed }] }
+    - { state: not_paid, verified: true, when: [{ event: chain.authorization.expired }, { event: chain.authorization.canceled }] }
+    - { state: unknown, when: [{ event: chain.transfer.missing }, { event: chain.transfer.mismatched }] }
+    - { state: unknown, broken: [within-required-amount, exact-amount, required-network] }
     - state: promised
-      when: [{ event: x402.settle.ok, role: facilitator, where: { settle.success: true, settle.transaction: "" } }]
+      when:
+        - { event: x402.settle.ok, role: facilitator, where: { settle.deferred: true } }
+        - { event: x402.settle.ok, role: facilitator, where: { settle.transaction: "", settle.success: true } }
     - state: paid
       when: [{ event: x402.settle.ok, role: facilitator, where: { settle.success: true } }]
+  next_steps:
+    unknown: Ask the chain with `haia-trace x402 reconcile RUN --rpc URL`, then build again.

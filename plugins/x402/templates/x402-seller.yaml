@@ -14,6 +14,9 @@ stages:
     required: true
     match:
       - { event: x402.verify.ok, role: server }
+      # These flows have no separate verification: settling is the test.
+      - { event: x402.settle.ok, role: server, where: { requirements.payment_flow: [upfront, escrow] } }
+      - { event: x402.escrow.ok, role: server }
     missing_explanation: no successful verification was seen
   - id: settlement
     required: true
@@ -22,11 +25,14 @@ stages:
     missing_explanation: no successful settlement was seen
 
 exceptions:
-  - { event: x402.verify.failed, role: server }
-  - event: x402.settle.failed
-    role: server
-    resolved_by: [{ event: x402.settle.ok, role: server }]
+  - { event: x402.verify.failed, role: server, resolved_by: [{ event: x402.verify.ok, role: server }] }
+  - { event: x402.settle.failed, role: server, resolved_by: [{ event: x402.settle.ok, role: server }] }
+  - { event: x402.delivery.failed, role: server, resolved_by: [{ event: x402.delivery.ok, role: server }] }
   - { event: x402.payment.canceled, role: server }
+  - chain.authorization.expired
+  - chain.authorization.canceled
+  - chain.transfer.mismatched
+  - { event: chain.transfer.missing, resolved_by: [{ event: chain.transfer.confirmed }] }
 
 checks:
   - id: within-required-amount
@@ -34,22 +40,77 @@ checks:
       value: { event: x402.settle.ok, role: server, field: settle.amount }
       limit: { event: x402.settle.ok, role: server, field: requirements.amount }
     explanation: more was settled than was required
-  - id: settled-once
-    once: { event: x402.settle.ok, role: server, field: settle.transaction }
-    explanation: the payment was settled in more than one transaction
+  - id: exact-amount
+    same:
+      - { event: x402.settle.ok, role: server, where: { requirements.scheme: exact }, field: requirements.amount }
+      - { event: x402.settle.ok, role: server, where: { requirements.scheme: exact }, field: settle.amount }
+    explanation: another amount was settled than the exact one required
+  - id: required-network
+    same:
+      - { event: x402.settle.ok, role: server, field: requirements.network }
+      - { event: x402.settle.ok, role: server, field: settle.network }
+    explanation: the settlement is reported on another network
+  - id: one-transaction
+    same:
+      - { event: x402.settle.ok, role: server, field: settle.transaction }
+      - { event: chain.transfer.confirmed, field: transaction }
+    explanation: more than one transaction is named for this payment
+  - id: amount-on-chain
+    same:
+      - { event: x402.settle.ok, role: server, field: settle.amount }
+      - { event: chain.transfer.confirmed, field: amount }
+    explanation: the amount reported is not the amount that the chain moved
+  - id: admitted-once
+    once: { event: x402.verify.ok, role: server }
+    explanation: one payment let more than one request through to the handler
+  - id: served-once
+    once: { event: x402.settle.ok, role: server }
+    explanation: one payment was taken as settled for more than one request
 
 money:
   amount:
+    - { event: chain.transfer.confirmed, field: amount }
     - { event: x402.settle.ok, role: server, field: settle.amount }
+    - { event: x402.settle.ok, role: server, field: requirements.amount }
     - { event: "x402.*", role: server, field: requirements.amount }
-  asset: [{ event: "x402.*", role: server, field: requirements.asset }]
-  network: [{ event: "x402.*", role: server, field: requirements.network }]
-  payer: [{ event: x402.verify.ok, role: server, field: verify.payer }]
-  payee: [{ event: "x402.*", role: server, field: requirements.pay_to }]
-  reference: [{ event: "x402.*", role: server, field: settle.transaction }]
+  # Anyone can send terms with a payment, so those that were settled come first.
+  asset:
+    - { event: x402.settle.ok, role: server, field: requirements.asset }
+    - { event: "x402.*", role: server, field: requirements.asset }
+  network:
+    - { event: x402.settle.ok, role: server, field: requirements.network }
+    - { event: "x402.*", role: server, field: requirements.network }
+  payer:
+    - { event: "x402.*", role: server, field: payment.payer }
+    - { event: x402.verify.ok, role: server, field: verify.payer }
+    - { event: x402.settle.ok, role: server, field: settle.payer }
+  payee:
+    - { event: x402.settle.ok, role: server, field: requirements.pay_to }
+    - { event: "x402.*", role: server, field: requirements.pay_to }
+  reference:
+    - { event: chain.transfer.confirmed, field: transaction }
+    - { event: x402.settle.ok, role: server, field: settle.transaction }
+    - { event: "x402.*", role: server, field: settle.transaction }
   resource: [{ event: "x402.*", role: server, field: resource.url }]
+  payment_id:
+    - { event: "x402.*", role: server, field: payment.id }
+    # In a run from Haia Trace 0.0.10, the transaction is all that the sides share.
+    - { event: "x402.*", role: server, field: settle.transaction }
   states:
+    - { state: refunded, when: [{ event: x402.refund.ok, role: server }] }
+    - { state: paid, verified: true, when: [{ event: chain.transfer.confirmed }] }
+    - { state: not_paid, verified: true, when: [{ event: chain.authorization.expired }, { event: chain.authorization.canceled }] }
+    - { state: unknown, when: [{ event: chain.transfer.missing }, { event: chain.transfer.mismatched }] }
+    - { state: unknown, broken: [within-required-amount, exact-amount, required-network] }
     - state: promised
-      when: [{ event: x402.settle.ok, role: server, where: { settle.success: true, settle.transaction: "" } }]
+      when:
+        - { event: x402.settle.ok, role: server, where: { settle.deferred: true } }
+        - { event: x402.settle.ok, role: server, where: { settle.transaction: "", settle.success: true } }
     - state: paid
       when: [{ event: x402.settle.ok, role: server, where: { settle.success: true } }]
+    # A capture or a refund that reported failure may still land.
+    - state: held
+      when: [{ event: x402.escrow.ok, role: server }]
+      unless: [{ event: x402.settle.failed, role: server }]
+  next_steps:
+    unknown: Ask the chain with `haia-trace x402 reconcile RUN --rpc URL`, then build again.
