@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 
 export const BIN: string = fileURLToPath(new URL("../bin/run.js", import.meta.url));
+export const FLOOR: string = fileURLToPath(new URL("floor.js", import.meta.url));
 const PEAK_MEMORY = fileURLToPath(new URL("peak-memory.cjs", import.meta.url));
 
 export interface Timing {

@@ -94,7 +94,11 @@ money:
   purchase_id: [{ event: x402.payment.submitted, role: client, field: purchase_id }]
   states:
     - { state: paid, verified: true, when: [{ event: chain.transfer.confirmed }] }
-    - { state: not_paid, verified: true, when: [{ event: chain.authorization.expired }, { event: chain.authorization.canceled }] }
+    - {
+        state: not_paid,
+        verified: true,
+        when: [{ event: chain.authorization.expired }, { event: chain.authorization.canceled }],
+      }
     - { state: unknown, when: [{ event: chain.transfer.missing }, { event: chain.transfer.mismatched }] }
     - { state: unknown, broken: [within-signed-amount, exact-amount, signed-network, signed-payer] }
     - state: promised

@@ -89,7 +89,11 @@ money:
     - { event: "x402.*", role: facilitator, field: settle.transaction }
   states:
     - { state: paid, verified: true, when: [{ event: chain.transfer.confirmed }] }
-    - { state: not_paid, verified: true, when: [{ event: chain.authorization.expired }, { event: chain.authorization.canceled }] }
+    - {
+        state: not_paid,
+        verified: true,
+        when: [{ event: chain.authorization.expired }, { event: chain.authorization.canceled }],
+      }
     - { state: unknown, when: [{ event: chain.transfer.missing }, { event: chain.transfer.mismatched }] }
     - { state: unknown, broken: [within-required-amount, exact-amount, required-network] }
     - state: promised
