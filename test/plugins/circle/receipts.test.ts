@@ -1,11 +1,9 @@
 import { expect } from "chai";
-import { cli, cliJson } from "../../support/cli.js";
-import { event, ndjson } from "../../support/events.js";
+import { cli } from "../../support/cli.js";
 import { tempDir } from "../../support/folders.js";
 import { type Envelope, escrow, PAYEE, PAYER, randomHex, renotified, transaction, USDC } from "./deliveries.js";
-import { listen, post, receiptsIn, stopServers } from "./servers.js";
+import { listen, post, receiptsIn, stopServers, verdictOf } from "./servers.js";
 
-const verdictOf = ({ completeness, money }) => `${completeness} ${money.state} ${money.amount}`;
 const brokenChecks = ({ violations }) => violations.map(({ check }) => check);
 
 describe("Circle receipts, from signed HTTP deliveries through a run file to build", () => {
@@ -293,32 +291,4 @@ describe("Circle receipts, from signed HTTP deliveries through a run file to bui
       .and.include("Do not deposit again");
     expect(await show("three")).to.match(/^1\.25 USDC {2}PAID \(verified\)/);
   });
-});
-
-describe("the Circle pack", () => {
-  it("does not call an escrow resolved when its events have no amounts", async () => {
-    const cwd = tempDir({
-      "run.ndjson": ndjson([event("circle.contract.payment_created"), event("circle.contract.withdrawal")]),
-    });
-    expect(verdictOf((await receiptsIn(cwd, "run.ndjson")).get("op"))).to.equal("partial unknown undefined");
-  });
-
-  it("leaves escrow.* to the app, with any type, role and field", async () => {
-    const stage =
-      "{ id: a, required: true, match: [{ event: escrow.dispute.opened, role: buyer, where: { mine: 1 } }, { event: escrow.work.delivered, role: seller }] }";
-    const cwd = tempDir({
-      "mine.yaml": `template: mine\nversion: 1\nstages: [${stage}]\n`,
-      "run.ndjson": ndjson([event("escrow.dispute.opened", { mine: 1 }, { role: "buyer" })]),
-    });
-    expect((await receiptsIn(cwd, "run.ndjson", "--template", "./mine.yaml")).get("op").completeness).to.equal("full");
-  });
-
-  for (const [template, verdicts] of Object.entries({
-    "escrow-arc": ["full paid 3000000", "full refunded 3000000", "partial held 3000000"],
-    "circle-transfer": ["full paid 1.25", "partial unknown 1.25", "partial not_paid 1.25"],
-  })) {
-    it(`has a sample for ${template}`, async () => {
-      expect((await cliJson(["sample", template])).runs[0].receipts.map(verdictOf)).to.eql(verdicts);
-    });
-  }
 });

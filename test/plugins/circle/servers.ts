@@ -70,3 +70,5 @@ export async function receiptsIn(cwd: string, ...flags: string[]) {
   const { runs } = await cliJson(["build", ...flags], { cwd });
   return new Map(runs[0].receipts.map((receipt) => [receipt.operation.operation_id, receipt]));
 }
+
+export const verdictOf = ({ completeness, money }) => `${completeness} ${money.state} ${money.amount}`;

@@ -36,7 +36,7 @@ export function transactionEvent(
   };
 }
 
-type KeptFields = { amounts?: (string | null)[] } & Record<string, string | undefined | (string | null)[]>;
+type KeptFields = Record<string, string | (string | null)[] | undefined>;
 
 function keptFields(notification: Fields): KeptFields {
   const listed: unknown[] = Array.isArray(notification.amounts) ? notification.amounts : [];
@@ -61,10 +61,11 @@ function keptFields(notification: Fields): KeptFields {
   };
 }
 
-/** Real deliveries can leave `operation` out. A token transfer may name its token's contract, but has a token id too. */
-function isContractCall({ operation, contract_address, function_signature, token_id }: KeptFields): boolean {
+/** Real deliveries can leave `operation` out. A transfer may name its token's contract, but has a token and amount. */
+function isContractCall({ operation, contract_address, function_signature, token_id, amounts }: KeptFields): boolean {
   if (operation) return operation !== "TRANSFER";
-  return function_signature !== undefined || (contract_address !== undefined && token_id === undefined);
+  if (function_signature) return true;
+  return contract_address ? !token_id || !amounts : !token_id && !amounts;
 }
 
 function callContext(id: string, fields: KeptFields): string | undefined {

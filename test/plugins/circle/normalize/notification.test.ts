@@ -57,6 +57,10 @@ describe("normalizeNotification", () => {
     const contextOf = (delivery) => eventOf(delivery).context_id;
     expect(contextOf(at.call("SENT"))).to.equal(at.id);
     expect(contextOf(at.call("SENT", { operation: undefined }))).to.equal(at.id);
+    expect(contextOf(at.call("SENT", { operation: undefined, tokenId: USDC }))).to.equal(at.id);
+    expect(contextOf(at.call("SENT", { operation: "", contractAddress: "", destinationAddress: CONTRACT }))).to.equal(
+      at.id,
+    );
     expect(contextOf(at.call("SENT", { contractAddress: "", destinationAddress: CONTRACT }))).to.equal(at.id);
     expect(contextOf(at.call("SENT", { abiFunctionSignature: "approve(address,uint256)" }))).to.equal(undefined);
     expect(contextOf(transaction("t1", "SENT", { contractAddress: CONTRACT }))).to.equal("t1");

@@ -1,0 +1,60 @@
+import { expect } from "chai";
+import { cli, cliJson } from "../../support/cli.js";
+import { event, ndjson } from "../../support/events.js";
+import { tempDir } from "../../support/folders.js";
+import { escrow, handlerFor, renotified } from "./deliveries.js";
+import { receiptsIn, verdictOf } from "./servers.js";
+
+describe("the Circle pack", () => {
+  it("does not call an escrow resolved when its events have no amounts", async () => {
+    const cwd = tempDir({
+      "run.ndjson": ndjson([event("circle.contract.payment_created"), event("circle.contract.withdrawal")]),
+    });
+    expect(verdictOf((await receiptsIn(cwd, "run.ndjson")).get("op"))).to.equal("partial unknown undefined");
+  });
+
+  it("reports a clash when two processes record one log with different times", async () => {
+    const at = escrow();
+    const [deposit, half] = [at.deposit(100), at.withdrawal(50, { firstConfirmDate: undefined })];
+    const results = await Promise.all([deposit, half, renotified(half)].map((value) => handlerFor().deliver(value)));
+    const cwd = tempDir({ "run.ndjson": ndjson(results.flatMap(({ events }) => events)) });
+    expect((await cli(["build", "run.ndjson"], { cwd })).stderr).to.include("has the same event_id");
+    expect(verdictOf((await receiptsIn(cwd, "run.ndjson", "--skip-bad-lines")).get(at.id))).to.equal("partial held 50");
+  });
+
+  it("holds a failed evaluation against an escrow until the criteria are evaluated", async () => {
+    const at = escrow();
+    const results = await Promise.all([at.deposit(1), at.withdrawal(1)].map(handlerFor().deliver));
+    const own = ["evaluation_failed", "assessed"].map((what) =>
+      event(`escrow.criteria.${what}`, {}, { context_id: at.id }),
+    );
+    for (const [count, verdict] of [
+      [1, "partial paid 1"],
+      [2, "full paid 1"],
+    ]) {
+      const cwd = tempDir({
+        "run.ndjson": ndjson([...results.flatMap(({ events }) => events), ...own.slice(0, count)]),
+      });
+      expect(verdictOf((await receiptsIn(cwd, "run.ndjson")).get(at.id))).to.equal(verdict);
+    }
+  });
+
+  it("leaves escrow.* to the app, with any type, role and field", async () => {
+    const stage =
+      "{ id: a, required: true, match: [{ event: escrow.dispute.opened, role: buyer, where: { mine: 1 } }, { event: escrow.work.delivered, role: seller }] }";
+    const cwd = tempDir({
+      "mine.yaml": `template: mine\nversion: 1\nstages: [${stage}]\n`,
+      "run.ndjson": ndjson([event("escrow.dispute.opened", { mine: 1 }, { role: "buyer" })]),
+    });
+    expect((await receiptsIn(cwd, "run.ndjson", "--template", "./mine.yaml")).get("op").completeness).to.equal("full");
+  });
+
+  for (const [template, verdicts] of Object.entries({
+    "escrow-arc": ["full paid 3000000", "full refunded 3000000", "partial held 3000000"],
+    "circle-transfer": ["full paid 1.25", "partial unknown 1.25", "partial not_paid 1.25"],
+  })) {
+    it(`has a sample for ${template}`, async () => {
+      expect((await cliJson(["sample", template])).runs[0].receipts.map(verdictOf)).to.eql(verdicts);
+    });
+  }
+});
