@@ -9,36 +9,58 @@ import type {
   Violation,
 } from "@haia-trace/core";
 import { payloadReader } from "@haia-trace/core/internal";
-import { alignColumns, counted, paint, safeText } from "@haia-trace/kit";
+import { alignColumns, counted, paint, type Style, safeText } from "@haia-trace/kit";
 import { findAsset, type Glossary, wordingOf } from "../packs/glossary.js";
 import { witnessesIn } from "../templates/witnesses.js";
-import { amountText, completenessText, STATE_WORDING, stateText } from "./money.js";
+import { amountText, completenessText, formatAmount, STATE_WORDING, stateText } from "./money.js";
 
 export interface ReceiptContext {
   template: OperationTemplate;
   glossary: Glossary;
   run?: string;
+  /** Someone else made the receipt. It comes with no advice, since a forged one would call a retry safe. */
+  isForeign?: boolean;
 }
+
+/** A stage, a fault or a broken check, in the words that every format uses. None of its text is escaped yet. */
+export interface Finding {
+  kind: "confirmed" | "missing" | "optional" | "fault" | "resolved" | "violation";
+  label: string;
+  /** How long after the first event it happened, or that it did not. */
+  when: string;
+  /** What the template or the pack says of it. */
+  wording?: string;
+  /** What the events say. */
+  quote?: string;
+  /** Follows the other two, with its own punctuation. */
+  remark?: string;
+  figures?: Fact[];
+}
+
+export type Fact = [label: string, value: string];
+
+export const FINDING_MARKS: Record<Finding["kind"], { mark: string; style: Style }> = {
+  confirmed: { mark: "✔", style: "green" },
+  missing: { mark: "✘", style: "red" },
+  optional: { mark: "–", style: "dim" },
+  fault: { mark: "!", style: "red" },
+  resolved: { mark: "↺", style: "dim" },
+  violation: { mark: "≠", style: "red" },
+};
 
 const MOST_FAULTS_SHOWN = 10;
 
 /** A receipt for a terminal: the money, then the verdict, then each stage, fault and broken check. */
 export function renderReceipt(receipt: Receipt, context: ReceiptContext): string[] {
-  const events = new Map(receipt.events.map((event) => [event.event_id, event]));
-  const startedAt = receipt.events[0]?.occurred_at ?? "";
-  const timeOf = (id: string | undefined): string => elapsed(startedAt, events.get(id ?? "")?.occurred_at ?? startedAt);
-  const faults = [...receipt.exceptions].sort(
-    (left, right) => Number(!!left.resolved_by) - Number(!!right.resolved_by),
-  );
+  const { stages, faults, violations } = findingsOf(receipt, context);
   const hidden = faults.length - MOST_FAULTS_SHOWN;
-
   const rows = [
-    ...receipt.stages.map((stage) => stageRow(stage, receipt, events, timeOf)),
-    ...faults.slice(0, MOST_FAULTS_SHOWN).map((fault) => faultRow(fault, events, context.glossary, timeOf)),
+    ...[...stages, ...faults.slice(0, MOST_FAULTS_SHOWN)].flatMap(findingRows),
     ...(hidden > 0 ? [[" ", "", "", `and ${counted(hidden, "more fault")}`]] : []),
-    ...(receipt.violations ?? []).flatMap((violation) => violationRows(violation, receipt.money, context)),
+    ...violations.flatMap(findingRows),
   ];
   const { template, version, operation_id, title } = receipt.operation;
+  const startedAt = receipt.events[0]?.occurred_at;
   const origin = [`${template} v${version}`, context.run && `run ${context.run}`, startedAt && `started ${startedAt}`];
   return [
     ...(receipt.money ? moneyLines(receipt.money, context) : []),
@@ -48,71 +70,119 @@ export function renderReceipt(receipt: Receipt, context: ReceiptContext): string
   ];
 }
 
-function moneyLines(money: Money, { template, glossary }: ReceiptContext): string[] {
-  const basis = money.verified ? "verified" : "reported, not verified";
+function moneyLines(money: Money, { template, glossary, isForeign }: ReceiptContext): string[] {
   const amount = paint("bold", amountText(money, glossary.assets));
   const state = paint("bold", stateText(money.state, true));
-  const facts: [string, string | undefined][] = [
+  const advice = factsWithValues([
+    ["Retry", STATE_WORDING[money.state].retry],
+    ["Next", template.money?.next_steps?.[money.state]],
+  ]);
+  const rows = [...moneyFacts(money), ...(isForeign ? [] : advice)].map(([label, value]) => [
+    paint("dim", label),
+    safeText(value, 400),
+  ]);
+  return [`${amount}  ${state}${basisText(money)}`, ...alignColumns(rows, "  ")];
+}
+
+function findingRows({ kind, label, when, wording, quote, remark = "", figures = [] }: Finding): string[][] {
+  const { mark, style } = FINDING_MARKS[kind];
+  const name = safeText(label, 40);
+  const text = safeText([wording, quote].filter(Boolean).join(": "), 400) + remark;
+  const needsAttention = style === "red";
+  return [
+    [
+      paint(style, mark),
+      kind === "optional" ? paint("dim", name) : name,
+      when,
+      needsAttention ? text : paint("dim", text),
+    ],
+    ...figures.map(([figure, value]) => [" ", "", "", `  ${safeText(figure)}: ${safeText(value)}`]),
+  ];
+}
+
+/** What follows the money's state, to say whose word it rests on. */
+export function basisText({ state, verified }: Money): string {
+  if (verified) return " (verified)";
+  return state === "unknown" ? "" : " (reported, not verified)";
+}
+
+export function moneyFacts(money: Money): Fact[] {
+  return factsWithValues([
     ["To", money.payee],
     ["For", money.resource],
     ["From", money.payer],
     ["Network", money.network],
     ["Reference", money.reference],
     ["Purchase", money.purchase_id],
-    ["Retry", STATE_WORDING[money.state].retry],
-    ["Next", template.money?.next_steps?.[money.state]],
-  ];
-  return [
-    `${amount}  ${state}${money.state === "unknown" && !money.verified ? "" : ` (${basis})`}`,
-    ...alignColumns(
-      facts.flatMap(([label, value]) => (value ? [[paint("dim", label), safeText(value, 400)]] : [])),
-      "  ",
-    ),
-  ];
+  ]);
 }
 
-type Events = ReadonlyMap<string, TraceEvent>;
-type TimeOf = (eventId: string | undefined) => string;
+export function factsWithValues(facts: readonly [string, string | undefined][]): Fact[] {
+  return facts.filter((fact): fact is Fact => Boolean(fact[1]));
+}
 
-function stageRow(stage: ReceiptStage, { missing }: Receipt, events: Events, timeOf: TimeOf): string[] {
-  const id = safeText(stage.id, 40);
+interface Timeline {
+  events: ReadonlyMap<string, TraceEvent>;
+  timeOf(eventId: string | undefined): string;
+}
+
+/** Faults that stand come before those that were resolved. */
+export function findingsOf(
+  receipt: Receipt,
+  context: ReceiptContext,
+): Record<"stages" | "faults" | "violations", Finding[]> {
+  const events = new Map(receipt.events.map((event) => [event.event_id, event]));
+  const startedAt = receipt.events[0]?.occurred_at ?? "";
+  const timeline: Timeline = {
+    events,
+    timeOf: (id) => elapsed(startedAt, events.get(id ?? "")?.occurred_at ?? startedAt),
+  };
+  return {
+    stages: receipt.stages.map((stage) => stageFinding(stage, receipt, timeline)),
+    faults: [...receipt.exceptions]
+      .sort((left, right) => Number(!!left.resolved_by) - Number(!!right.resolved_by))
+      .map((fault) => faultFinding(fault, context.glossary, timeline)),
+    violations: (receipt.violations ?? []).map((violation) => violationFinding(violation, receipt.money, context)),
+  };
+}
+
+function stageFinding(stage: ReceiptStage, { missing }: Receipt, { events, timeOf }: Timeline): Finding {
+  const label = stage.id;
   if (stage.state === "confirmed") {
-    const witness = safeText(events.get(stage.events[0] ?? "")?.event_type ?? "");
-    const more = stage.events.length > 1 ? ` and ${stage.events.length - 1} more` : "";
-    return [paint("green", "✔"), id, timeOf(stage.events[0]), paint("dim", witness + more)];
+    const quote = events.get(stage.events[0] ?? "")?.event_type;
+    const remark = stage.events.length > 1 ? ` and ${stage.events.length - 1} more` : "";
+    return { kind: "confirmed", label, when: timeOf(stage.events[0]), quote, remark };
   }
   const gap = missing.find((entry) => entry.stage === stage.id);
-  if (!gap) return [paint("dim", "–"), paint("dim", id), "", paint("dim", "optional, not seen")];
-  const why = gap.why ?? `expected ${[...new Set(gap.expected_events)].join(" or ")}`;
-  return [paint("red", "✘"), id, "missing", safeText(why, 400)];
+  if (!gap) return { kind: "optional", label, when: "", wording: "optional, not seen" };
+  const wording = gap.why ?? `expected ${[...new Set(gap.expected_events)].join(" or ")}`;
+  return { kind: "missing", label, when: "missing", wording };
 }
 
-function faultRow(fault: ReceiptException, events: Events, glossary: Glossary, timeOf: TimeOf): string[] {
-  const wording = wordingOf(glossary, fault.event_type);
-  const reasons = (wording?.reason ?? [])
+function faultFinding(fault: ReceiptException, glossary: Glossary, { events, timeOf }: Timeline): Finding {
+  const known = wordingOf(glossary, fault.event_type);
+  const reasons = (known?.reason ?? [])
     .map((path) => payloadReader(path)(events.get(fault.event_id)?.payload))
     .filter((value) => value !== undefined && value !== "" && typeof value !== "object");
-  const what = wording ? `${wording.meaning.replace(/\.$/, "")} (${fault.event_type})` : fault.event_type;
-  const text = safeText(reasons.length > 0 ? `${what}: ${[...new Set(reasons)].join(", ")}` : what, 400);
-  if (!fault.resolved_by) return [paint("red", "!"), "fault", timeOf(fault.event_id), text];
-  return [
-    paint("dim", "↺"),
-    "resolved",
-    timeOf(fault.event_id),
-    paint("dim", `${text}; resolved at ${timeOf(fault.resolved_by)}`),
-  ];
+  const kind = fault.resolved_by ? "resolved" : "fault";
+  return {
+    kind,
+    label: kind,
+    when: timeOf(fault.event_id),
+    wording: known && `${known.meaning.replace(/\.$/, "")} (${fault.event_type})`,
+    quote: known ? [...new Set(reasons)].join(", ") : fault.event_type,
+    remark: fault.resolved_by && `; resolved at ${timeOf(fault.resolved_by)}`,
+  };
 }
 
-function violationRows(violation: Violation, money: Money | undefined, context: ReceiptContext): string[][] {
-  return [
-    [paint("red", "≠"), "violation", "", safeText(`${violation.why} (${violation.check})`, 400)],
-    ...violation.figures.map((figure) => [
-      " ",
-      "",
-      "",
-      `  ${safeText(figure.label)}: ${figureText(figure, money, context)}`,
-    ]),
-  ];
+function violationFinding(violation: Violation, money: Money | undefined, context: ReceiptContext): Finding {
+  return {
+    kind: "violation",
+    label: "violation",
+    when: "",
+    wording: `${violation.why} (${violation.check})`,
+    figures: violation.figures.map((figure) => [figure.label, figureText(figure, money, context)]),
+  };
 }
 
 /** A figure is known to be an amount only if the template reads the money's amount from the same field. */
@@ -123,10 +193,8 @@ function figureText(
 ): string {
   const isAmount =
     field !== undefined && [...witnessesIn(template.money?.amount)].some((source) => source.field === field);
-  if (!isAmount || !/^-?[\d.]+$/.test(value) || !findAsset(glossary.assets, money?.asset, money?.network)) {
-    return safeText(value);
-  }
-  return `${safeText(value)} (${amountText({ ...money, amount: value }, glossary.assets)})`;
+  if (!isAmount || !/^-?[\d.]+$/.test(value) || !findAsset(glossary.assets, money?.asset, money?.network)) return value;
+  return `${value} (${formatAmount({ ...money, amount: value }, glossary.assets)})`;
 }
 
 function elapsed(from: string, to: string): string {

@@ -1,0 +1,51 @@
+import { generateKeyPairSync } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { writeRun } from "../generate.js";
+import { type Bench, BIN, compare, type Suite, timeNode } from "../harness.js";
+
+const FLOOR = fileURLToPath(new URL("../floor.js", import.meta.url));
+/** Near the most that fit in a bundle. */
+const MOST_BUNDLED_EVENTS = 40_000;
+const MOST_EVENTS_AS_FILES = 100_000;
+
+export const run: Suite = async (bench) => {
+  const key = join(bench.scratch, "export-key.pem");
+  writeFileSync(key, generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" }));
+  for (const size of bench.sizes) {
+    const { dir, measure } = prepare(bench, size);
+    for (const format of ["csv", "markdown", ...(size <= MOST_EVENTS_AS_FILES ? ["json"] : [])]) {
+      await measure(`export --format ${format}`, "export", "--format", format, "--out", join(dir, format));
+    }
+  }
+  for (const size of new Set(bench.sizes.map((size) => Math.min(size, MOST_BUNDLED_EVENTS)))) {
+    const { dir, measure } = prepare(bench, size);
+    const bundle = join(dir, "bundle.json");
+    await measure("export --format bundle --sign", "export", "--format", "bundle", "--sign", key, "--out", bundle);
+    await measure("verify --key", "verify", bundle, "--key", key);
+  }
+};
+
+interface BuiltRun {
+  dir: string;
+  measure(work: string, ...args: string[]): Promise<void>;
+}
+
+function prepare({ scratch, report }: Bench, size: number): BuiltRun {
+  const dir = join(scratch, `export-${size}`);
+  const path = join(dir, "events", "run.ndjson");
+  writeRun(path, size);
+  timeNode([BIN, "build", "--dir", dir]);
+  return {
+    dir,
+    async measure(work, ...args): Promise<void> {
+      const timings = await compare(
+        3,
+        () => timeNode([BIN, "receipt", ...args, "--dir", dir]),
+        () => timeNode([FLOOR, path]),
+      );
+      report({ work: `\`receipt ${work}\`, ${size} events`, baselineName: "parsing the run", ...timings });
+    },
+  };
+}

@@ -1,0 +1,77 @@
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, extname, resolve } from "node:path";
+import { CommandError, eventsDir } from "@haia-trace/kit";
+import { receiptsDir } from "../store/manifest.js";
+import { exportJsonFiles } from "./json-files.js";
+import { isFileOutput, writeOutput } from "./output.js";
+import type { ExportSource } from "./source.js";
+
+export const FORMATS = ["json", "csv", "markdown", "bundle", "otlp"] as const;
+export type Format = (typeof FORMATS)[number];
+
+const FORMAT_OF_EXTENSION: Record<string, Format> = { ".csv": "csv", ".md": "markdown" };
+
+export interface ExportFlags {
+  format?: Format;
+  out?: string;
+  sign?: string;
+  endpoint?: string;
+  json: boolean;
+}
+
+/** Where the receipts went. Undefined for stdout, which then has no room for anything else. */
+export type Destination = { out: string } | { endpoint: string; spans: number } | undefined;
+
+/** The format that the flags mean. A flag that it would ignore is refused. */
+export function chooseFormat({ format: named, out, sign, endpoint, json }: ExportFlags): Format {
+  const format = named ?? FORMAT_OF_EXTENSION[extname(out ?? "").toLowerCase()] ?? "json";
+  const refuse = (message: string): never => {
+    throw new CommandError(message, {
+      suggestion: "`haia-trace receipt export --help` has an example of each format.",
+    });
+  };
+  if (sign !== undefined && format !== "bundle") refuse("--sign goes with --format bundle");
+  if (endpoint !== undefined && format !== "otlp") refuse("--endpoint goes with --format otlp");
+  if (out !== undefined && format === "otlp") refuse("--format otlp sends to --endpoint, and writes no --out");
+  if (format === "json" && !(out && isFileOutput(out)))
+    refuse("--format json writes a folder of files, so it needs --out DIR");
+  if (json && !isFileOutput(out) && (format === "csv" || format === "markdown")) {
+    refuse(`--json and the ${format} cannot share stdout, so it needs --out FILE`);
+  }
+  return format;
+}
+
+/** Each format's code is loaded only when it is asked for. */
+export async function exportReceipts(
+  source: ExportSource,
+  format: Format,
+  { out, sign, endpoint }: ExportFlags,
+  version: string,
+): Promise<Destination> {
+  if (format === "otlp") return (await import("./otlp.js")).sendReceipts(source, endpoint, version);
+  if (isFileOutput(out)) assertNoInputIsReplaced(out, source, sign);
+  if (format === "json") exportJsonFiles(source, out as string);
+  else await writeOutput(await piecesOf(source, format, sign), out);
+  return isFileOutput(out) ? { out } : undefined;
+}
+
+async function piecesOf(source: ExportSource, format: Format, sign: string | undefined): Promise<Iterable<string>> {
+  if (format === "csv") return (await import("./receipt-rows.js")).receiptsCsv(source);
+  if (format === "markdown") return (await import("./markdown.js")).receiptsMarkdown(source);
+  const [{ createBundle }, { readSigningKey }] = await Promise.all([
+    import("../bundle/create.js"),
+    import("../bundle/keys.js"),
+  ]);
+  return [createBundle(source, sign === undefined ? undefined : await readSigningKey(sign))];
+}
+
+/** Events and a signing key cannot be made again. */
+function assertNoInputIsReplaced(out: string, { store, run }: ExportSource, sign: string | undefined): void {
+  if (!existsSync(out)) return;
+  const real = (path: string): string => (existsSync(path) ? realpathSync(path) : resolve(path));
+  const inputs = [...run.manifest.sources.map(({ path }) => resolve(store.dir, path)), ...(sign ? [sign] : [])];
+  const folder = dirname(real(out));
+  const isStored = folder === real(eventsDir(store.dir)) || dirname(folder) === real(receiptsDir(store.dir));
+  if (!isStored && !inputs.map(real).includes(real(out))) return;
+  throw new CommandError(`--out would replace ${out}, which haia-trace reads`, { suggestion: "Choose another name." });
+}
