@@ -1,0 +1,138 @@
+import type { StoredRun } from "../store/store.js";
+import { groupBy } from "./lists.js";
+import { Partition } from "./partition.js";
+import { Column, type ReceiptTable } from "./receipt-table.js";
+import { ABSENT } from "./text-pool.js";
+
+const PARTIES: Column[] = [Column.payer, Column.payee];
+/** The parties that must be equal, strictest first. One that is left out may be named by one side only. */
+const PARTY_MATCHES: Column[][] = [PARTIES, [Column.payee], [Column.payer], []];
+
+/** Puts the rows that tell of one payment into one set. Rows with different payment ids are never joined. */
+export function linkReceipts(table: ReceiptTable): Partition {
+  const linker = new Linker(table);
+  for (const rows of table.sharing(Column.paymentId)) linker.joinAll(rows);
+  for (const rows of table.sharing(Column.operation)) linker.joinSameOperation(rows);
+  for (const rows of table.sharing(Column.reference)) linker.joinSidesOfSettlement(rows);
+  return linker.payments;
+}
+
+class Linker {
+  readonly payments: Partition;
+  readonly #table: ReceiptTable;
+  readonly #families: Partition;
+  /** By root: the payment id and the asset that any row of the set names. */
+  readonly #ids: Int32Array;
+  readonly #assets: Int32Array;
+
+  constructor(table: ReceiptTable) {
+    this.payments = new Partition(table.size);
+    this.#table = table;
+    this.#families = runsSharingFiles(table.runs);
+    this.#ids = new Int32Array(table.size).map((_, row) => table.cell(row, Column.paymentId));
+    this.#assets = new Int32Array(table.size).map((_, row) => this.#assetOf(row));
+  }
+
+  joinAll(rows: readonly number[]): void {
+    for (const row of rows) this.#join(rows[0] as number, row);
+  }
+
+  /** An operation's id is unique only within its run, so something more has to be shared. */
+  joinSameOperation(rows: readonly number[]): void {
+    const table = this.#table;
+    const familyOf = (row: number): number => this.#families.root(table.cell(row, Column.run));
+    const keys: ((row: number) => string | number)[] = [
+      (row) => `${familyOf(row)} ${this.#assetOf(row)}`,
+      familyOf,
+      // The same receipt, from a copy of the run.
+      (row) => table.cell(row, Column.crc),
+      (row) => (table.cell(row, Column.reference) === ABSENT ? row : this.#terms(row, [Column.reference])),
+    ];
+    for (const keyOf of keys) {
+      if (this.#areOne(rows)) return;
+      for (const alike of groupBy(rows, keyOf).values()) {
+        for (const row of alike) if (this.#mayBeOne(alike[0] as number, row)) this.#join(alike[0] as number, row);
+      }
+    }
+  }
+
+  /** One transaction can hold several payments, so the terms must agree too, and the sides pair off one to one. */
+  joinSidesOfSettlement(rows: readonly number[]): void {
+    for (const parties of PARTY_MATCHES) {
+      if (this.#areOne(rows)) return;
+      const unmatched = PARTIES.filter((party) => !parties.includes(party));
+      for (const alike of groupBy(rows, (row) => this.#terms(row, parties)).values()) {
+        this.#pairOff(new Set(alike.map((row) => this.payments.root(row))), unmatched);
+      }
+    }
+  }
+
+  /** Joins each set to one that has none of its templates, and that names nothing it names differently. */
+  #pairOff(roots: ReadonlySet<number>, unmatched: readonly Column[]): void {
+    if (roots.size < 2) return;
+    const waiting = new Map<string, { traits: string[]; roots: number[] }>();
+    for (let root of roots) {
+      let traits = this.#traitsOf(root, unmatched);
+      for (const other of waiting.values()) {
+        if (other.roots.length === 0 || other.traits.some((trait) => traits.includes(trait))) continue;
+        root = this.#join(root, other.roots.pop() as number);
+        traits = [...traits, ...other.traits];
+      }
+      const kind = traits.sort().join();
+      const queue = waiting.get(kind) ?? { traits, roots: [] };
+      waiting.set(kind, queue);
+      queue.roots.push(root);
+    }
+  }
+
+  #traitsOf(root: number, unmatched: readonly Column[]): string[] {
+    const traits = new Set<string>();
+    for (const row of this.payments.members(root)) {
+      traits.add(`template ${this.#table.cell(row, Column.template)}`);
+      for (const column of [Column.paymentId, ...unmatched]) {
+        if (this.#table.cell(row, column) !== ABSENT) traits.add(`column ${column}`);
+      }
+    }
+    return [...traits];
+  }
+
+  #terms(row: number, more: readonly Column[]): string {
+    const cells = more.map((column) => this.#table.cell(row, column));
+    return `${this.#assetOf(row)} ${this.#table.cell(row, Column.amount)} ${cells.join(" ")}`;
+  }
+
+  #assetOf(row: number): number {
+    const { id, asset } = this.#table.unit(row);
+    return asset === undefined ? ABSENT : id + 1;
+  }
+
+  #areOne(rows: readonly number[]): boolean {
+    const root = this.payments.root(rows[0] as number);
+    return rows.every((row) => this.payments.root(row) === root);
+  }
+
+  #mayBeOne(left: number, right: number): boolean {
+    const [one, other] = [this.payments.root(left), this.payments.root(right)];
+    return [this.#ids, this.#assets].every((named) => !named[one] || !named[other] || named[one] === named[other]);
+  }
+
+  #join(left: number, right: number): number {
+    const [one, other] = [this.payments.root(left), this.payments.root(right)];
+    const root = this.payments.join(one, other);
+    for (const named of [this.#ids, this.#assets]) named[root] = named[one] || (named[other] as number);
+    return root;
+  }
+}
+
+/** A joined run and the runs built from its files see the same operations. */
+function runsSharingFiles(runs: readonly StoredRun[]): Partition {
+  const families = new Partition(runs.length);
+  const firstReader = new Map<string, number>();
+  for (const [position, { manifest }] of runs.entries()) {
+    for (const { path } of manifest.sources) {
+      families.join(position, firstReader.get(path) ?? position);
+      firstReader.set(path, position);
+    }
+  }
+  return families;
+}
