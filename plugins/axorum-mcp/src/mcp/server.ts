@@ -1,0 +1,56 @@
+import { setImmediate } from "node:timers/promises";
+import { answerStream, warn } from "@haia-trace/kit";
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
+import type { LedgerClient } from "../client/client.js";
+import { withoutTokens } from "../client/redact.js";
+import { onStopSignal } from "../local/signals.js";
+import { withSandboxNotice } from "../wording/submission.js";
+import { INSTRUCTIONS, READ_ONLY_INSTRUCTIONS } from "./prompts.js";
+import { ledgerTools, type ToolOptions } from "./tools.js";
+
+export interface ServerOptions extends ToolOptions {
+  version: string;
+}
+
+/** Serves until stdin closes or a signal comes, and then until every call in flight has ended and been recorded. */
+export async function serveOverStdio(client: LedgerClient, options: ServerOptions): Promise<void> {
+  const inFlight = new Set<Promise<unknown>>();
+  const server = createServer(client, options, inFlight);
+  const stopped = new Promise<void>((stop) => {
+    process.stdin.once("end", stop).once("close", stop);
+    server.onclose = stop;
+    onStopSignal(stop);
+  });
+  server.onerror = (error) => warn(withoutTokens(`MCP: ${error.message}`).slice(0, 300));
+  await server.connect(new StdioServerTransport(process.stdin, answerStream()));
+
+  await stopped;
+  process.stdin.destroy();
+  // The last request read may not have reached its handler yet.
+  await setImmediate();
+  await Promise.allSettled(inFlight);
+}
+
+function createServer(client: LedgerClient, options: ServerOptions, inFlight: Set<Promise<unknown>>): Server {
+  const tools = ledgerTools(client, options);
+  const purpose = withSandboxNotice(client.sandbox, options.readOnly ? READ_ONLY_INSTRUCTIONS : INSTRUCTIONS);
+  const instructions = options.guide ? `${purpose}\n\nYour operator's guide:\n${options.guide}` : purpose;
+  // The low-level server, because the high-level one takes zod schemas and rewrites them as it publishes them.
+  const server = new Server(
+    { name: "axorum", version: options.version },
+    { capabilities: { tools: {} }, instructions },
+  );
+
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: tools.map(({ definition }) => definition) }));
+  server.setRequestHandler(CallToolRequestSchema, ({ params }) => {
+    const tool = tools.find(({ definition }) => definition.name === params.name);
+    if (!tool) throw new McpError(ErrorCode.InvalidParams, `This server has no tool "${params.name.slice(0, 64)}"`);
+    // Cancelling does not abort the call: the POST may have left, and its answer belongs on the record.
+    const call = tool.call(params.arguments ?? {});
+    inFlight.add(call);
+    return call.finally(() => inFlight.delete(call));
+  });
+  return server;
+}
