@@ -1,4 +1,6 @@
+import { spawn } from "node:child_process";
 import { generateKeyPairSync } from "node:crypto";
+import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -10,6 +12,11 @@ const FLOOR = fileURLToPath(new URL("../floor.js", import.meta.url));
 const MOST_BUNDLED_EVENTS = 40_000;
 const MOST_EVENTS_AS_FILES = 100_000;
 
+/** In a process of its own, because this one is blocked while it times another. */
+const RECEIVER = `require("node:http")
+  .createServer((request, response) => request.resume().on("end", () => response.end()))
+  .listen(0, "127.0.0.1", function () { process.stdout.write(String(this.address().port)); });`;
+
 export const run: Suite = async (bench) => {
   const key = join(bench.scratch, "export-key.pem");
   writeFileSync(key, generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" }));
@@ -17,6 +24,13 @@ export const run: Suite = async (bench) => {
     const { dir, measure } = prepare(bench, size);
     for (const format of ["csv", "markdown", ...(size <= MOST_EVENTS_AS_FILES ? ["json"] : [])]) {
       await measure(`export --format ${format}`, "export", "--format", format, "--out", join(dir, format));
+    }
+    const receiver = spawn(process.execPath, ["--eval", RECEIVER]);
+    try {
+      const [port] = await once(receiver.stdout, "data");
+      await measure("export --format otlp", "export", "--format", "otlp", "--endpoint", `http://127.0.0.1:${port}`);
+    } finally {
+      receiver.kill();
     }
   }
   for (const size of new Set(bench.sizes.map((size) => Math.min(size, MOST_BUNDLED_EVENTS)))) {

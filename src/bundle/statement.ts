@@ -85,7 +85,7 @@ export function decodeStatement(payload: Uint8Array): { contents: Contents; clai
   const { subject, predicate } = value as Statement;
   const receipts = predicate.receipts.map(({ template, receipt }) => ({
     template,
-    json: canonicalJson(print(receipt)),
+    json: canonicalJson({ value: receipt, print }),
   }));
   return { contents: { ...predicate, receipts }, claimed: subject };
 }

@@ -14,7 +14,9 @@ const OPTIONS: Options = { record_delimiter: "\r\n", quote_record_delimiter: tru
 
 // Where the list separator is a semicolon, Excel ignores our quotes and starts a cell after each one and each line.
 const FORMULA_START = /(^|[;\n])(?=(?:[^\S\n]|")*[=+\-@＝＋－＠])/g;
-const READ_AS_A_VALUE = /^(?:'|[\s.($]*\d[\d\s.,:/%)e+-]*$)/i;
+const NUMERIC = String.raw`[\s.($]*\d[\d\s.,:/%)e+-]*`;
+const MONTH_DATE = String.raw`(?:\d+[ /-]?)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[\d ,/-]*`;
+const READ_AS_A_VALUE = new RegExp(`^(?:'|(?:${NUMERIC}|${MONTH_DATE}|true|false)$)`, "i");
 /** Twelve digits are shown, and saved again, as 1.23457E+11. */
 const SHOWN_AS_WRITTEN = /^(?:0|[1-9]\d{0,10}|\d{4}-\d\d-\d\d)$/;
 

@@ -1,5 +1,5 @@
 import type { Money, Receipt } from "@haia-trace/core";
-import { parseDocument, parseExactJson } from "@haia-trace/core/internal";
+import { type ExactDocument, parseDocument, parseExactJson } from "@haia-trace/core/internal";
 import { counted, safeText } from "@haia-trace/kit";
 import { digestOf } from "../bundle/canonical.js";
 import { originCaveats } from "../bundle/origin.js";
@@ -32,6 +32,7 @@ export function* receiptsMarkdown(source: ExportSource): Generator<string, void>
 
 function receiptBlocks(json: string, context: ReceiptContext, caveats: readonly string[]): string[] {
   const receipt = parseExactJson(json) as Receipt;
+  const exact = parseDocument(json);
   const { operation, completeness, money, events } = receipt;
   const { stages, faults, violations } = findingsOf(receipt, context);
   const facts = factsWithValues([
@@ -41,7 +42,7 @@ function receiptBlocks(json: string, context: ReceiptContext, caveats: readonly 
     ["Started", events[0]?.occurred_at],
     ["Template", `${operation.template} v${operation.version}`],
     ["Run", context.run],
-    ["Receipt SHA-256", digestOf(json)],
+    ["Receipt SHA-256", digestOf(exact)],
   ]);
   return [
     `## Receipt ${quoted(operation.operation_id ?? "")}`,
@@ -52,7 +53,7 @@ function receiptBlocks(json: string, context: ReceiptContext, caveats: readonly 
     ...section("Faults", faults),
     ...section("Violations", violations),
     `### Evidence: ${counted(events.length, "event")}`,
-    eventsBlock(json),
+    eventsBlock(exact),
   ];
 }
 
@@ -78,8 +79,7 @@ function factItem([label, value]: Fact): string {
 }
 
 /** Every line starts with a brace, so none can close the fence. */
-function eventsBlock(json: string): string {
-  const { value, print } = parseDocument(json);
+function eventsBlock({ value, print }: ExactDocument): string {
   return ["```json", ...(value as Receipt).events.map((event) => safeText(print(event), Infinity)), "```"].join("\n");
 }
 

@@ -38,9 +38,9 @@ describe("CSV", () => {
   });
 
   it("marks text that a spreadsheet would turn into another value", () => {
-    const values = ["007", "1e5", "1798909183386", "1-2", "1.10", "'quoted"];
+    const values = ["007", "1e5", "1798909183386", "1-2", "1.10", "Mar-1", "TRUE", "'quoted"];
     expect(written(...values)).to.eql(values.map((value) => `'${value}`));
-    const plain = ["42", "2026-12-01", "2026-12-01T09:00:00.000Z", "0xAb", 'café, "x"'];
+    const plain = ["42", "2026-12-01", "2026-12-01T09:00:00.000Z", "0xAb", "market-1", 'café, "x"'];
     expect(written(...plain)).to.eql(plain);
   });
 
