@@ -1,0 +1,107 @@
+import {
+  createRecorder,
+  type EventInput,
+  type EventWriter,
+  encodeEventLine,
+  type Recorder,
+  type SinkErrorHandler,
+  TraceError,
+} from "@haia-trace/core";
+import { createReporter } from "@haia-trace/core/internal";
+import { safeError } from "../wire/redact.js";
+import type { Loose } from "../wire/values.js";
+
+export const ADAPTER = "trace-x402";
+
+export type Role = "client" | "server" | "facilitator";
+
+export interface CaptureOptions {
+  /** Where events go. With neither this nor a recorder that has a writer, they go to stderr. */
+  writer?: EventWriter;
+  /** Stamps the events, if you want your own clock, ids or adapter name. */
+  recorder?: Recorder;
+  /** Told of each event that is lost. By default, each kind of fault goes to stderr once. */
+  onError?: SinkErrorHandler;
+}
+
+// Not stdout, which belongs to the protocol in a stdio MCP server.
+const stderrWriter: EventWriter = {
+  write(event) {
+    console.error(encodeEventLine(event).trimEnd());
+    return true;
+  },
+  close() {},
+};
+
+/** State that every capture on one sink shares, made on first use. */
+export function perSink<State>(create: () => State): (destination: Destination) => State {
+  const states = new WeakMap<object, State>();
+  return ({ sink }) => {
+    const state = states.get(sink) ?? create();
+    states.set(sink, state);
+    return state;
+  };
+}
+
+// `seq` orders the events of one millisecond, so one sink needs one count.
+const sharedRecorder = perSink(() => createRecorder({ adapter: ADAPTER }));
+
+export function isDisabled(): boolean {
+  return /^(?:1|true)$/i.test(globalThis.process?.env?.HAIA_TRACE_DISABLE ?? "");
+}
+
+/** Records one side's events. Nothing here throws into a payment. */
+export class Destination {
+  readonly sink: object;
+  readonly role: Role | undefined;
+  readonly report: (error: unknown) => void;
+  readonly #write: (input: EventInput) => boolean;
+
+  constructor(options: CaptureOptions | undefined, role: Role | undefined) {
+    const { writer, recorder, onError } = options ?? {};
+    this.sink = Object(writer ?? recorder ?? stderrWriter);
+    this.role = role;
+    this.report = createReporter(onError);
+    const stamper = recorder ?? sharedRecorder(this);
+    const write = (input: EventInput): boolean => (writer ?? stderrWriter).write(stamper.event(input));
+    this.#write = recorder && !writer ? (input): boolean => recordOr(recorder, input, write) : write;
+  }
+
+  record(event_type: string, context_id: string | undefined, payload: Loose, occurred_at?: string): void {
+    try {
+      if (this.#write({ event_type, context_id, role: this.role, payload, occurred_at }) !== false) return;
+      this.report(new TraceError("events_rejected", `the writer did not accept an event (${event_type})`));
+    } catch (error) {
+      this.report(error);
+    }
+  }
+
+  /** Runs an observation. If it throws, the run says that something was missed, and the payment goes on. */
+  guard<Result>(hook: string, observe: () => Result): Result | undefined {
+    try {
+      return observe();
+    } catch (cause) {
+      const error = readableError(cause);
+      this.report(new TraceError("invalid_event", `could not capture ${hook}: ${error?.message}`, { cause }));
+      this.record("trace.capture_failed", undefined, { hook, error });
+      return undefined;
+    }
+  }
+}
+
+/** `record` throws only when the recorder was made without a writer. */
+function recordOr(recorder: Recorder, input: EventInput, otherwise: (input: EventInput) => boolean): boolean {
+  try {
+    return recorder.record(input);
+  } catch {
+    return otherwise(input);
+  }
+}
+
+function readableError(cause: unknown): ReturnType<typeof safeError> {
+  try {
+    return safeError(cause);
+  } catch {
+    return undefined;
+  }
+}
