@@ -51,7 +51,7 @@ events:
     roles: [client]
     meaning: The paid request ended with no word of a settlement.
     fields: [*terms, *error, response_status]
-    reason: [error.message, error.code, response_status]
+    reason: [error.message, error.code]
   x402.request.protected:
     roles: [server]
     meaning: A request reached a route that takes payment.

@@ -95,7 +95,8 @@ export class Buyer {
     const settle = settlement && settleFields(settlement, payment.kind);
     const verify =
       !settlement && rejection ? { is_valid: false, invalid_reason: safeMessage(rejection.error) } : undefined;
-    const fields = { ...payment.terms, settle, verify, error: safeError(error), response_status: status };
+    const silence = !settle && !verify && status ? { message: `the seller answered HTTP ${status}` } : undefined;
+    const fields = { ...payment.terms, settle, verify, error: safeError(error) ?? silence, response_status: status };
     const hasGoods = !error && (status === undefined ? isSuccess(settlement) : !isErrorStatus(status));
     this.#destination.record(answerType(payment, answer, hasGoods), payment.id, fields);
 

@@ -1,0 +1,73 @@
+import { paymentMiddleware } from "@x402/express";
+import { wrapFetchWithPayment } from "@x402/fetch";
+import express from "express";
+import type { EventWriter } from "haia-trace";
+import { trace, traceFetch, traceMiddleware } from "haia-trace/x402";
+import type { Address } from "viem";
+import { type LocalChain, NETWORK } from "./chain.js";
+import {
+  facilitatorSigner,
+  listen,
+  newClient,
+  newFacilitator,
+  newResourceServer,
+  serveFacilitator,
+} from "./parties.js";
+
+export type Writers = Record<"buyer" | "seller" | "facilitator", EventWriter>;
+
+export interface Market {
+  agent: Address;
+  /** Buys from the seller, and says how it looked to the agent. */
+  buy(path: "/weather" | "/report" | "/forecast"): Promise<string>;
+  stop(): void;
+}
+
+/** A facilitator, a seller and an agent with 1 USDC, each traced to its own writer. */
+export async function openMarket(chain: LocalChain, writers: Writers): Promise<Market> {
+  const facilitator = newFacilitator(facilitatorSigner(chain.clientOf(await chain.newAccount())));
+  trace(facilitator, { writer: writers.facilitator });
+  const facilitatorHost = await serveFacilitator(facilitator);
+  const sellerHost = await listen(await sellerApp(chain, facilitatorHost.url, writers.seller));
+
+  const agent = await chain.newAccount(1_000_000n);
+  const client = newClient(agent);
+  trace(client, { writer: writers.buyer });
+  const pay = wrapFetchWithPayment(traceFetch(fetch, { writer: writers.buyer }), client);
+
+  return {
+    agent: agent.address,
+    buy: (path) =>
+      pay(sellerHost.url + path).then(
+        ({ status, statusText }) => `${status} ${statusText}`,
+        (error: Error) => error.message,
+      ),
+    stop() {
+      sellerHost.stop();
+      facilitatorHost.stop();
+    },
+  };
+}
+
+async function sellerApp(chain: LocalChain, facilitatorUrl: string, writer: EventWriter): Promise<express.Express> {
+  const server = newResourceServer(facilitatorUrl);
+  trace(server, { writer });
+  const payTo = (await chain.newAccount()).address;
+  const accepts = { scheme: "exact", network: NETWORK, price: "$0.01", payTo } as const;
+
+  const app = express();
+  app.use(traceMiddleware({ writer }));
+  app.use(paymentMiddleware({ "GET /*": { accepts } }, server));
+  app.get("/weather", (_request, response) => response.json({ sky: "clear" }));
+  app.get("/forecast", (_request, response) => response.status(500).json({ error: "no forecast today" }));
+  app.get("/report", (request, response) => {
+    // The connection breaks just as the seller, having settled, begins to answer.
+    const { setHeader } = response;
+    response.setHeader = (name, value) => {
+      if (name === "PAYMENT-RESPONSE") request.socket.destroy();
+      return setHeader.call(response, name, value);
+    };
+    response.json({ pages: 12 });
+  });
+  return app;
+}

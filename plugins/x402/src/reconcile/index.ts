@@ -1,0 +1,2 @@
+export { reconcile } from "./reconcile.js";
+export { reconciledJson, renderReconciled, shortfallOf } from "./render.js";
