@@ -1,5 +1,5 @@
-// Compiles every package, and writes the command manifests that spare oclif from importing each command at start-up.
-import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+// Compiles every package. To spare start-up the work, it also parses the packs and writes the command manifests.
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BUILD_STAMP, PACKAGES, ROOT, runNode } from "./workspace.js";
 
@@ -11,6 +11,18 @@ for (const folder of PACKAGES) {
   if (outputs.some(isOrphan)) rmSync(dist, { recursive: true });
 }
 runNode([join(ROOT, "node_modules/typescript/bin/tsc"), "-b"]);
+
+const { PARSED_AHEAD, parseYamlText } = await import("@haia-trace/kit/yaml");
+const packFiles = PACKAGES.flatMap((folder) =>
+  [folder, join(folder, "templates")]
+    .filter(existsSync)
+    .flatMap((dir) => readdirSync(dir).map((name) => join(dir, name))),
+);
+const parsed = packFiles
+  .filter((path) => path.endsWith(".yaml"))
+  .map((path) => parseYamlText(readFileSync(path, "utf8"), path));
+const valid = parsed.filter(({ problems }) => problems.length === 0);
+writeFileSync(PARSED_AHEAD, JSON.stringify(valid.map(({ text, value }) => [text, value])));
 
 const { Plugin, settings } = await import("@oclif/core");
 settings.enableAutoTranspile = false;

@@ -6,6 +6,7 @@ const STRING_OR_BRACKET = new RegExp(`${STRING}?|[[\\]{}]`, "g");
 const TOKEN = new RegExp(String.raw`\s*(?:${STRING}|[[\]{}:,]|(?:${NUMBER}|true|false|null)(?=[\s,\]}]))`, "y");
 const CUT_TOKEN = /^\s*(?:".*|[-+.\deE]*|t|tr|true?|f|fa|fal|false?|n|nu|null?)\0*$/s;
 const MAY_BE_ROUNDED = /[:,[]\s*-?\d(?:[\d.]{15}|[\d.]*[eE][+-]?\d\d)/;
+const PLAIN_DEPTH = 16;
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -14,21 +15,31 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 /** `JSON.parse`, except that a number which a double would round becomes a string of its exact digits. */
 export function parseExactJson(text: string): unknown {
   const value: unknown = JSON.parse(text);
-  // Searching the text costs half as much as parsing it. A rounded number that came out small and whole began with
-  // six zeros or nines after its point, so the search can nearly always be skipped.
-  const isPlain = !hasUnusualNumber(value) && !text.includes(".000000") && !text.includes(".999999");
-  return isPlain || !MAY_BE_ROUNDED.test(text) ? value : JSON.parse(quoteRoundedNumbers(text, ""));
+  return isPlainJson(value, text) ? value : exactValueOf(value, text);
 }
 
-function hasUnusualNumber(value: unknown): boolean {
-  if (typeof value === "number") return !Number.isInteger(value) || Math.abs(value) >= 1e9;
-  if (typeof value !== "object") return false;
-  if (Array.isArray(value)) return value.some(hasUnusualNumber);
+export function exactValueOf(parsed: unknown, text: string): unknown {
+  return MAY_BE_ROUNDED.test(text) ? JSON.parse(quoteRoundedNumbers(text, "")) : parsed;
+}
+
+/**
+ * Whether parsed JSON is sure to be shallow and to hold no rounded number. Searching the text for either costs half as
+ * much as parsing it. A rounded number that came out small and whole had six zeros or nines after its point.
+ */
+export function isPlainJson(parsed: unknown, text: string): boolean {
+  return isPlainValue(parsed, PLAIN_DEPTH) && !/\.(?:000000|999999)/.test(text);
+}
+
+function isPlainValue(value: unknown, levelsLeft: number): boolean {
+  if (typeof value === "number") return Number.isInteger(value) && Math.abs(value) < 1e9;
+  if (typeof value !== "object") return true;
+  if (levelsLeft === 0) return false;
+  if (Array.isArray(value)) return value.every((item) => isPlainValue(item, levelsLeft - 1));
   for (const key in value) {
     const member = (value as Record<string, unknown>)[key];
-    if (typeof member !== "string" && hasUnusualNumber(member)) return true;
+    if (typeof member !== "string" && !isPlainValue(member, levelsLeft - 1)) return false;
   }
-  return false;
+  return true;
 }
 
 /** Parsed JSON, and the way to print any part of it with every number that a double would round digit for digit. */

@@ -1,11 +1,22 @@
 import { readFileSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
 import { type DataPath, messageOf, type Problem } from "@haia-trace/core/internal";
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import type { Document, Node } from "yaml";
 import { CommandError } from "./errors.js";
 
 export const MAX_DOCUMENT_BYTES = 1024 * 1024;
 // The parser's default of 100 is too few for a vocabulary whose events share their fields.
 const MOST_ALIAS_USES = 5000;
+
+/**
+ * The value of each YAML text that we ship, written when the product is built. Parsing them is half of a small `build`.
+ * The text itself is the key, so an edited file is simply parsed.
+ */
+export const PARSED_AHEAD: URL = new URL("parsed-yaml.json", import.meta.url);
+let parsedAhead: Map<string, unknown> | undefined;
+
+/** Loaded on first use, which for most commands never comes. */
+const yaml = (): typeof import("yaml") => createRequire(import.meta.url)("yaml");
 
 export interface LocatedProblem {
   file: string;
@@ -50,6 +61,14 @@ export function parseYaml(bytes: Uint8Array, file: string): YamlDocument {
   }
   if (text.includes("\0")) return refused(file, "the file holds NUL bytes (it may be UTF-16); save it as UTF-8");
 
+  parsedAhead ??= new Map(JSON.parse(readFileSync(PARSED_AHEAD, "utf8")));
+  const value = parsedAhead.get(text);
+  if (value === undefined) return parseYamlText(text, file);
+  return { value, text, problems: [], locate: (...place) => parseYamlText(text, file).locate(...place) };
+}
+
+export function parseYamlText(text: string, file: string): YamlDocument {
+  const { LineCounter, parseDocument } = yaml();
   const lines = new LineCounter();
   // YAML counts a lone CR as a line break, but the parser does not.
   const source = text.replace(/\r(?!\n)/g, "\n");
@@ -74,14 +93,20 @@ function refused(file: string, message: string): YamlDocument {
 }
 
 function exactValue(document: Document): unknown {
-  visit(document, {
+  // The parser's own `resolve` walks the whole document for each alias.
+  const anchors = new Map<string | undefined, Node>();
+  yaml().visit(document, {
+    Collection(_key, node): void {
+      anchors.set(node.anchor, node);
+    },
     Scalar(_key, node): void {
+      anchors.set(node.anchor, node);
       if (typeof node.value !== "number" || node.source === undefined) return;
       if (String(node.value) !== node.source || Math.abs(node.value) > Number.MAX_SAFE_INTEGER)
         node.value = node.source;
     },
     Alias(_key, node, ancestors): void {
-      const target = node.resolve(document);
+      const target = anchors.get(node.source);
       if (target && ancestors.includes(target)) throw new Error(`the alias *${node.source} refers to itself`);
     },
   });
@@ -90,6 +115,7 @@ function exactValue(document: Document): unknown {
 
 /** Where `path` leads, or as far along it as the text goes. */
 function offsetOf(document: Document, path: DataPath, inKey: boolean): number {
+  const { isAlias, isMap, isNode, isScalar, isSeq } = yaml();
   let node: unknown = document.contents;
   for (const [depth, step] of path.entries()) {
     const parent = isAlias(node) ? node.resolve(document) : node;

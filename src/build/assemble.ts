@@ -1,11 +1,11 @@
-import type { CompiledTemplate } from "@haia-trace/core";
 import { type DecodedEvent, decodeEventJson } from "@haia-trace/core/internal";
 import { type Block, ByteSink } from "../store/byte-sink.js";
+import { escapeAll, escapeNothing } from "../store/receipt-json.js";
 import { SetEncoder, type SetPiece } from "../store/set-encoder.js";
 import { type Summary, summarize } from "../store/summary.js";
 import { hashText } from "./hash-index.js";
 import { LineReader, type Lines } from "./line-reader.js";
-import { type Rules, rulesFor } from "./rules.js";
+import { type ReadyJob, type Rules, rulesFor } from "./rules.js";
 import type { Setup } from "./setup.js";
 import { wasMisread } from "./skim.js";
 import type { SourceFiles } from "./sources.js";
@@ -34,83 +34,89 @@ export function assembleOperations(task: AssembleTask, setup: Setup, files: Sour
   const tally = new Tally();
   const reader = new LineReader(files, task);
   const rules = rulesFor(setup);
-  const jobs = setup.jobs.map(({ identity: { named }, asked }, job) => ({
-    job,
-    named,
-    asked,
-    template: rules.templates[job] as CompiledTemplate,
-    encoder: new SetEncoder((piece) => emit({ ...piece, job })),
-  }));
+  const encoders = rules.jobs.map((_, job) => new SetEncoder((piece) => emit({ ...piece, job })));
 
   for (let operation = 0; operation < task.fingerprints.length; operation++) {
-    const read = (): Generator<DecodedEvent, void> => decodeOperation(task, operation, reader, setup);
-    const events: Events = task.isHuge ? { [Symbol.iterator]: read } : [...read()];
+    const events = eventsOf(task, operation, reader, setup);
     const claimants = survey(events, rules, tally);
     if (task.fingerprints[operation] === 0) {
       setAside(events, tally, emit);
       continue;
     }
     let isClaimed = false;
-    for (const { job, named, asked, template, encoder } of jobs) {
-      if (!named && !claimants.includes(job)) continue;
-      const summary = encodeReceipt(template, events, task.firstOrdinal + operation, encoder);
-      if (asked) tally.add(summary);
-      isClaimed ||= asked;
+    for (const job of rules.jobs) {
+      if (!job.named && !claimants.includes(job)) continue;
+      const summary = encodeReceipt(job, events, task.firstOrdinal + operation, encoders[job.index] as SetEncoder);
+      if (job.asked) tally.add(summary);
+      isClaimed ||= job.asked;
     }
     if (isClaimed) continue;
     tally.unclaimed++;
     for (const { event } of events) tally.unclaimedTypes.add(event.event_type);
   }
-  for (const { encoder } of jobs) encoder.finish();
+  for (const encoder of encoders) encoder.finish();
   return tally;
 }
 
-function* decodeOperation(
-  { starts, fingerprints }: AssembleTask,
-  operation: number,
-  reader: LineReader,
-  setup: Setup,
-): Generator<DecodedEvent, void> {
-  const [start, end] = [starts[operation] as number, starts[operation + 1] as number];
+function eventsOf(task: AssembleTask, operation: number, reader: LineReader, setup: Setup): Events {
+  const [start, end] = [task.starts[operation] as number, task.starts[operation + 1] as number];
   let firstId: string | undefined;
-  for (let position = start; position < end; position++) {
+  const decode = (position: number): DecodedEvent => {
     const line = reader.text(position);
     const decoded = decodeTrusted(decodeEventJson, line);
     const id = decoded.event.context_id;
     // The first pass grouped lines by hashes of what it saw of them. This is where that is proved right.
-    const fits = position > start ? id === firstId : hashText(id, setup.fingerprintSeed) === fingerprints[operation];
+    const fits =
+      position > start ? id === firstId : hashText(id, setup.fingerprintSeed) === task.fingerprints[operation];
     if (!fits || wasMisread(line, decoded.event, setup)) throw new MisplacedTrust();
     firstId = id;
-    yield decoded;
+    return decoded;
+  };
+  if (task.isHuge) {
+    return {
+      *[Symbol.iterator](): Generator<DecodedEvent, void> {
+        for (let position = start; position < end; position++) yield decode(position);
+      },
+    };
   }
+  const events: DecodedEvent[] = [];
+  for (let position = start; position < end; position++) events.push(decode(position));
+  return events;
 }
 
 /** Checks the spelling of an operation's events, and finds the jobs whose `applies_to` fits one of them. */
-function survey(events: Events, { kindOf, templates }: Rules, tally: Tally): number[] {
-  const claimants: number[] = [];
+function survey(events: Events, { kindOf }: Rules, tally: Tally): ReadyJob[] {
+  const claimants: ReadyJob[] = [];
   for (const { event } of events) {
     const { isMisspelt, isUnlisted, candidates } = kindOf(event);
     if (isMisspelt) throw new MisplacedTrust();
     if (isUnlisted) tally.unlistedTypes.add(event.event_type);
-    for (const job of candidates) if (!claimants.includes(job) && templates[job]?.claims(event)) claimants.push(job);
+    for (const job of candidates) if (!claimants.includes(job) && job.template.claims(event)) claimants.push(job);
   }
   return claimants;
 }
 
-function encodeReceipt(template: CompiledTemplate, events: Events, ordinal: number, encoder: SetEncoder): Summary {
+function encodeReceipt(
+  { template, needsEscaping }: ReadyJob,
+  events: Events,
+  ordinal: number,
+  encoder: SetEncoder,
+): Summary {
   const evidence = template.begin();
   let operation_id = "";
   let startedAt = "";
   let endedAt = "";
-  for (const { event } of events) {
+  let hasEscapes = needsEscaping;
+  for (const { event, json } of events) {
     evidence.add(event);
+    hasEscapes ||= json.includes("\\");
     operation_id = event.context_id as string;
     startedAt ||= event.occurred_at;
     endedAt = event.occurred_at;
   }
   const verdict = template.judge(evidence, { operation_id });
   const summary = summarize(verdict, startedAt, endedAt);
-  encoder.add(ordinal, verdict, summary, events);
+  encoder.add(ordinal, verdict, summary, events, hasEscapes ? escapeAll : escapeNothing);
   return summary;
 }
 

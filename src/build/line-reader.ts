@@ -6,19 +6,21 @@ export interface Lines {
   sizes: Uint32Array;
 }
 
-const BATCH_BYTES = 128 * 1024;
+const BATCH_BYTES = 256 * 1024;
 /** Reading through a gap this small is quicker than another system call. */
-const LARGEST_GAP = 4096;
-const LONGEST_READ = 2 * 1024 * 1024;
+const LARGEST_GAP = 2048;
 
-let sharedBuffer: Buffer | undefined;
+/** A batch is held as bytes, because strings that outlive a garbage collection are copied by it. */
+const held: { bytes: Buffer; reader?: LineReader } = { bytes: Buffer.alloc(0) };
 
 /** Reads lines in the order given. Those that lie near each other are fetched together. */
 export class LineReader {
   readonly #files: SourceFiles;
   readonly #lines: Lines;
   #first = 0;
-  #texts: string[] = [];
+  /** Where each line of the batch starts in the held bytes. */
+  #starts = new Uint32Array(0);
+  #filled = 0;
 
   constructor(files: SourceFiles, lines: Lines) {
     this.#files = files;
@@ -26,20 +28,26 @@ export class LineReader {
   }
 
   text(position: number): string {
-    if (position < this.#first || position >= this.#first + this.#texts.length) this.#loadFrom(position);
-    return this.#texts[position - this.#first] as string;
+    if (held.reader !== this || this.#starts[position - this.#first] === undefined) this.#loadFrom(position);
+    const start = this.#starts[position - this.#first] as number;
+    return held.bytes.toString(undefined, start, start + (this.#lines.sizes[position] as number));
   }
 
   #loadFrom(first: number): void {
     const { offsets, sizes } = this.#lines;
     const batch: number[] = [];
-    for (let position = first, bytes = 0; position < sizes.length && bytes < BATCH_BYTES; position++) {
+    let bytes = 0;
+    for (let position = first; position < sizes.length && bytes < BATCH_BYTES; position++) {
       bytes += sizes[position] as number;
       batch.push(position);
     }
     batch.sort((left, right) => (offsets[left] as number) - (offsets[right] as number));
+    const mostBytes = bytes + batch.length * LARGEST_GAP;
+    if (held.bytes.length < mostBytes) held.bytes = Buffer.allocUnsafe(2 * mostBytes);
+    held.reader = this;
     this.#first = first;
-    this.#texts = new Array(batch.length);
+    this.#starts = new Uint32Array(batch.length);
+    this.#filled = 0;
     for (let at = 0; at < batch.length; ) at = this.#readNeighbours(batch, at);
   }
 
@@ -48,25 +56,17 @@ export class LineReader {
     const { offsets, sizes } = this.#lines;
     const start = offsets[batch[from] as number] as number;
     const source = this.#files.sourceAt(start);
-    const limit = Math.min(start + LONGEST_READ, source.base + source.bytes);
-    let [end, to] = [start, from];
+    let end = start;
+    let to = from;
     for (; to < batch.length; to++) {
-      const offset = offsets[batch[to] as number] as number;
-      const lineEnd = offset + (sizes[batch[to] as number] as number);
-      if (offset > end + LARGEST_GAP || lineEnd > limit) break;
-      end = lineEnd;
+      const position = batch[to] as number;
+      const offset = offsets[position] as number;
+      if (offset > end + LARGEST_GAP || offset >= source.base + source.bytes) break;
+      this.#starts[position - this.#first] = this.#filled + offset - start;
+      end = offset + (sizes[position] as number);
     }
-    sharedBuffer ??= Buffer.allocUnsafe(LONGEST_READ);
-    this.#files.read(sharedBuffer, start, end - start);
-    for (let at = from; at < to; at++) {
-      const position = batch[at] as number;
-      const lineStart = (offsets[position] as number) - start;
-      this.#texts[position - this.#first] = sharedBuffer.toString(
-        "utf8",
-        lineStart,
-        lineStart + (sizes[position] as number),
-      );
-    }
+    this.#files.read(held.bytes, start, end - start, this.#filled);
+    this.#filled += end - start;
     return to;
   }
 }

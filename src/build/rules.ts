@@ -1,5 +1,6 @@
 import { type CompiledTemplate, compileTemplate, type TraceEvent } from "@haia-trace/core";
 import { byEventKind, payloadTestsFor } from "@haia-trace/core/internal";
+import { needsEscaping } from "../store/receipt-json.js";
 import type { Job, Setup } from "./setup.js";
 import { createSpeller, type Speller } from "./spelling.js";
 
@@ -7,12 +8,21 @@ export interface EventKind {
   isMisspelt: boolean;
   isUnlisted: boolean;
   /** The jobs whose `applies_to` an event of this type and role could fit. */
-  candidates: number[];
+  candidates: ReadyJob[];
+}
+
+export interface ReadyJob {
+  /** Its place in the setup's jobs. */
+  index: number;
+  named: boolean;
+  asked: boolean;
+  template: CompiledTemplate;
+  needsEscaping: boolean;
 }
 
 /** A build's templates and vocabularies, made ready for one thread. */
 export interface Rules {
-  templates: CompiledTemplate[];
+  jobs: ReadyJob[];
   speller: Speller;
   kindOf(event: TraceEvent): EventKind;
 }
@@ -25,14 +35,28 @@ export function rulesFor({ jobs, vocabularies }: Setup): Rules {
   if (known) return known;
   const sources = jobs.map(({ identity }) => identity.template);
   const speller = createSpeller(vocabularies, sources);
+  const ready = jobs.map(({ identity: { named, template }, asked }, index): ReadyJob => {
+    let compiled: CompiledTemplate | undefined;
+    return {
+      index,
+      named,
+      asked,
+      needsEscaping: needsEscaping(template),
+      // Most runs need one of the installed templates.
+      get template() {
+        compiled ??= compileTemplate(template);
+        return compiled;
+      },
+    };
+  });
   const kindOf = byEventKind((event_type, role) => ({
     isMisspelt: speller.problemWith({ event_type, role }) !== undefined,
     isUnlisted: speller.isUnlisted(event_type),
-    candidates: sources.flatMap(({ applies_to = [] }, job) =>
-      payloadTestsFor(applies_to, event_type, role).length > 0 ? job : [],
+    candidates: ready.filter(
+      ({ index }) => payloadTestsFor(sources[index]?.applies_to ?? [], event_type, role).length > 0,
     ),
   }));
-  const rules = { templates: sources.map(compileTemplate), speller, kindOf };
+  const rules = { jobs: ready, speller, kindOf };
   prepared.set(jobs, rules);
   return rules;
 }

@@ -7,7 +7,7 @@ import { hashText } from "./hash-index.js";
 import type { LineNote } from "./line-notes.js";
 import { rulesFor } from "./rules.js";
 import type { Setup } from "./setup.js";
-import { skimLine } from "./skim.js";
+import { skimLine, textOf } from "./skim.js";
 import type { Source } from "./sources.js";
 
 /** Whole lines of one file. */
@@ -67,13 +67,14 @@ export function scanStretch({ source, start, end }: ScanTask, setup: Setup): Sca
   }
 
   function skimBlock(bytes: Buffer, offset: number): void {
+    const text = textOf(bytes);
     for (let from = 0, to = 0; from < bytes.length; from = to + 1) {
       to = bytes.indexOf(NEWLINE, from);
       if (to < 0) to = bytes.length;
       if (
         to - from >= SHORTEST_EVENT &&
         to - from <= MAX_LINE_BYTES &&
-        skimLine(bytes, from, to, setup, columns, scanned.rows)
+        skimLine(text, from, to, setup, columns, scanned.rows)
       ) {
         scanned.lines++;
         placeRow(offset + from, to - from);

@@ -24,10 +24,13 @@ export async function secondPass(
   const writers = jobs.map(({ identity }) => new SetWriter(folder, identity));
   const used = new Set<number>();
   const write = (piece: Piece): void => {
-    if (piece.file === "unassigned") appendFileSync(join(folder, UNASSIGNED_FILE), piece.block, { mode: 0o600 });
-    else writers[piece.job]?.write(piece);
-    if (piece.file === "keys") used.add(piece.job);
-    else recycle(piece.block.buffer);
+    if (piece.file === "unassigned") {
+      appendFileSync(join(folder, UNASSIGNED_FILE), piece.block, { mode: 0o600 });
+      recycle(piece.block.buffer);
+    } else {
+      writers[piece.job]?.write(piece);
+      used.add(piece.job);
+    }
   };
   try {
     for await (const [task, part] of crew.assemble(tasksOf(plan), write)) {

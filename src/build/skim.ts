@@ -3,28 +3,43 @@ import { type EventColumns, sizeColumns } from "./event-table.js";
 import { hashBytes } from "./hash-index.js";
 import type { Setup } from "./setup.js";
 
+/** The same bytes twice, to be read one at a time or four at a time. */
+export interface Text {
+  bytes: Buffer;
+  view: DataView;
+}
+
+/** The last of the words overlaps the one before it, unless the length is a multiple of four. */
+interface Key {
+  length: number;
+  words: number[];
+}
+
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const CLOSING_BRACE = 0x7d;
 const CR = 0x0d;
 const ZERO = 0x30;
-const ID_KEY = Buffer.from('{"event_id":"');
-const TYPE_KEY = Buffer.from('","event_type":"');
-const TIME_KEY = Buffer.from('","occurred_at":"');
-const CONTEXT_KEY = Buffer.from('","context_id":"');
-const SEQ_KEY = Buffer.from('","seq":');
-const ADAPTER_KEY = Buffer.from(',"adapter":');
-const TIME_LAYOUT = Buffer.from("0000-00-00T00:00:00.000Z");
-const TIME_LENGTH = TIME_LAYOUT.length;
+const ID_KEY = keyOf('{"event_id":"');
+const TYPE_KEY = keyOf('","event_type":"');
+const TIME_KEY = keyOf('","occurred_at":"');
+const CONTEXT_KEY = keyOf('","context_id":"');
+const SEQ_KEY = keyOf('","seq":');
+const ADAPTER_KEY = keyOf(',"adapter":');
+const TIME_LENGTH = "2027-01-02T16:59:43.386Z".length;
 const MOST_SEQ_DIGITS = 15;
 const UNUSED_ROW = sizeColumns(1);
+
+export function textOf(bytes: Buffer): Text {
+  return { bytes, view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length) };
+}
 
 /**
  * Fills a row from the opening of a line written the way our recorder writes it, at a fifth of the cost of parsing.
  * Returns false for any other line. It does not validate: the second pass parses every line, and checks what was seen.
  */
 export function skimLine(
-  bytes: Buffer,
+  { bytes, view }: Text,
   start: number,
   end: number,
   setup: Setup,
@@ -34,16 +49,16 @@ export function skimLine(
   const last = bytes[end - 1] === CR ? end - 2 : end - 1;
   if (bytes[last] !== CLOSING_BRACE || bytes[last - 1] !== CLOSING_BRACE) return false;
 
-  const idStart = after(ID_KEY, bytes, start);
-  const idEnd = endOfText(bytes, idStart, end);
-  const timeStart = after(TIME_KEY, bytes, endOfText(bytes, after(TYPE_KEY, bytes, idEnd), end));
+  const idStart = after(ID_KEY, view, start);
+  const idEnd = endOfText(view, idStart, end);
+  const timeStart = after(TIME_KEY, view, endOfText(view, after(TYPE_KEY, view, idEnd), end));
   if (timeStart < 0 || !hasTimeLayout(bytes, timeStart)) return false;
-  const contextStart = after(CONTEXT_KEY, bytes, timeStart + TIME_LENGTH);
-  const contextEnd = contextStart < 0 ? timeStart + TIME_LENGTH : endOfText(bytes, contextStart, end);
-  const seqStart = after(SEQ_KEY, bytes, contextEnd);
+  const contextStart = after(CONTEXT_KEY, view, timeStart + TIME_LENGTH);
+  const contextEnd = contextStart < 0 ? timeStart + TIME_LENGTH : endOfText(view, contextStart, end);
+  const seqStart = after(SEQ_KEY, view, contextEnd);
   let seqEnd = seqStart;
   while (isDigit(bytes[seqEnd])) seqEnd++;
-  if (seqStart < 0 || seqEnd - seqStart > MOST_SEQ_DIGITS || after(ADAPTER_KEY, bytes, seqEnd) < 0) return false;
+  if (seqStart < 0 || seqEnd - seqStart > MOST_SEQ_DIGITS || after(ADAPTER_KEY, view, seqEnd) < 0) return false;
 
   into.times[row] = timeAt(bytes, timeStart);
   into.seqs[row] = numberAt(bytes, seqStart, seqEnd - seqStart);
@@ -67,24 +82,41 @@ export function wasMisread(line: string, event: TraceEvent, setup: Setup): boole
     Number(line.slice(seqStart, line.indexOf(",", seqStart))) === seq;
   if (opensAsParsed || !setup.skim) return false;
   const bytes = Buffer.from(line);
-  return skimLine(bytes, 0, bytes.length, setup, UNUSED_ROW, 0);
+  return skimLine(textOf(bytes), 0, bytes.length, setup, UNUSED_ROW, 0);
+}
+
+function keyOf(text: string): Key {
+  const bytes = Buffer.from(text);
+  const places = Array.from({ length: Math.ceil(bytes.length / 4) }, (_, word) => Math.min(word * 4, bytes.length - 4));
+  return { length: bytes.length, words: places.map((at) => bytes.readInt32LE(at)) };
 }
 
 /** The position after `key`, or -1 if it does not stand at `at`. */
-function after(key: Buffer, bytes: Buffer, at: number): number {
-  if (at < 0) return -1;
-  for (let step = 0; step < key.length; step++) if (bytes[at + step] !== key[step]) return -1;
-  return at + key.length;
+function after({ length, words }: Key, view: DataView, at: number): number {
+  if (at < 0 || at + length > view.byteLength) return -1;
+  for (let word = 0; word < words.length; word++) {
+    if (view.getInt32(at + Math.min(word * 4, length - 4), true) !== words[word]) return -1;
+  }
+  return at + length;
 }
 
 /** The position of the closing quote, or -1 if the text has an escape, and so is not its own bytes. */
-function endOfText(bytes: Buffer, start: number, end: number): number {
+function endOfText(view: DataView, start: number, end: number): number {
   if (start < 0) return -1;
-  for (let at = start; at < end; at++) {
-    if (bytes[at] === QUOTE) return at;
-    if (bytes[at] === BACKSLASH) break;
+  for (let at = start; at + 4 <= end; at += 4) {
+    const word = view.getInt32(at, true);
+    const stops = bytesEqualTo(QUOTE, word) | bytesEqualTo(BACKSLASH, word);
+    if (stops === 0) continue;
+    const first = at + ((31 - Math.clz32(stops & -stops)) >> 3);
+    return view.getUint8(first) === QUOTE ? first : -1;
   }
   return -1;
+}
+
+/** Sets the top bit of the first byte of `word` that equals `byte`, and of no byte before it. */
+function bytesEqualTo(byte: number, word: number): number {
+  const differences = word ^ Math.imul(byte, 0x01010101);
+  return (differences - 0x01010101) & ~differences & 0x80808080;
 }
 
 function isDigit(byte: number | undefined): boolean {
@@ -97,12 +129,9 @@ function numberAt(bytes: Buffer, start: number, digits: number): number {
   return value;
 }
 
+/** Sets aside the other valid ways to write a time. Date.UTC would take the years 0 to 99 for 1900 to 1999. */
 function hasTimeLayout(bytes: Buffer, at: number): boolean {
-  for (let step = 0; step < TIME_LENGTH; step++) {
-    if (TIME_LAYOUT[step] === ZERO ? !isDigit(bytes[at + step]) : bytes[at + step] !== TIME_LAYOUT[step]) return false;
-  }
-  // Date.UTC takes the years 0 to 99 for 1900 to 1999.
-  return bytes[at] !== ZERO;
+  return bytes[at] !== ZERO && bytes[at + 10] === 0x54 && bytes[at + 19] === 0x2e && bytes[at + 23] === 0x5a;
 }
 
 function timeAt(bytes: Buffer, at: number): number {

@@ -49,9 +49,9 @@ export class SourceFiles {
   }
 
   /** The bytes must lie in one file. */
-  read(into: Buffer, offset: number, bytes: number): void {
+  read(into: Buffer, offset: number, bytes: number, intoAt = 0): void {
     const source = this.sourceAt(offset);
-    const read = readSync(this.#descriptorOf(source), into, 0, bytes, offset - source.base);
+    const read = readSync(this.#descriptorOf(source), into, intoAt, bytes, offset - source.base);
     if (read < bytes) throw changedWhileBuilding(source.path);
   }
 

@@ -1,8 +1,9 @@
 import type { Verdict } from "@haia-trace/core";
 import { type Block, ByteSink } from "./byte-sink.js";
+import { type Escape, receiptJson } from "./receipt-json.js";
 import type { Summary } from "./summary.js";
 
-/** The next bytes of a set's receipts or index, or the next of its keys, which only the writer can place. */
+/** The next bytes of a set's receipts or index, or the next of its keys, which only the writer can place. Ids are escaped. */
 export type SetPiece =
   | { file: "receipts" | "index"; block: Block }
   | { file: "keys"; operations: string[]; receiptBytes: number[]; rowBytes: number[] };
@@ -21,27 +22,28 @@ export class SetEncoder {
   }
 
   /** `ordinal` is the operation's place in the run. The events' JSON is copied in as it is. */
-  add(ordinal: number, verdict: Verdict, summary: Summary, events: Iterable<{ json: string }>): void {
+  add(ordinal: number, verdict: Verdict, summary: Summary, events: Iterable<{ json: string }>, escaped: Escape): void {
     const [receiptStart, rowStart] = [this.#receipts.bytes, this.#index.bytes];
-    const verdictJson = JSON.stringify(verdict);
-    let text = `${verdictJson.slice(0, -1)},"events":[`;
+    const encoded = receiptJson(verdict, summary, escaped);
+    let text = encoded.opening;
+    let crc = 0;
     let separator = "";
     for (const { json } of events) {
       if (text.length > LONGEST_TEXT) {
-        this.#receipts.write(text);
+        crc = this.#receipts.writeChecked(text, crc);
         text = "";
       }
       text += separator + json;
       separator = ",";
     }
-    this.#receipts.write(`${text}]}\n`);
+    crc = this.#receipts.writeChecked(`${text}]}\n`, crc);
 
     const bytes = this.#receipts.bytes - receiptStart;
-    const head = `${ordinal}\t${bytes}\t${this.#receipts.takeChecksum()}`;
-    this.#index.write(
-      `${head}\t${summary.completeness}\t${summary.money?.state ?? ""}\t${summaryJson(summary, verdictJson)}\n`,
-    );
-    this.#keys.operations.push(summary.operation);
+    this.#index.writeColumn(ordinal, "\t");
+    this.#index.writeColumn(bytes, "\t");
+    this.#index.writeColumn(crc, "\t");
+    this.#index.write(`${summary.completeness}\t${summary.money?.state ?? ""}\t${encoded.summary}\n`);
+    this.#keys.operations.push(escaped(summary.operation));
     this.#keys.receiptBytes.push(bytes);
     this.#keys.rowBytes.push(this.#index.bytes - rowStart);
   }
@@ -51,11 +53,4 @@ export class SetEncoder {
     this.#index.flush();
     if (this.#keys.operations.length > 0) this.#emit({ file: "keys", ...this.#keys });
   }
-}
-
-/** The money is most of a summary, and ends the verdict, so its JSON is cut from there rather than made again. */
-function summaryJson(summary: Summary, verdictJson: string): string {
-  if (!summary.money) return JSON.stringify(summary);
-  const money = verdictJson.slice(verdictJson.lastIndexOf(',"money":{'), verdictJson.lastIndexOf(',"events":['));
-  return `${JSON.stringify({ ...summary, money: undefined }).slice(0, -1)}${money}}}`;
 }

@@ -1,6 +1,7 @@
 import { closeSync, openSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
+import { type Block, ByteSink, recycle } from "./byte-sink.js";
 import type { CheckedFile, ReceiptSet } from "./manifest.js";
 import { shortDigest, storeName } from "./names.js";
 import type { SetPiece } from "./set-encoder.js";
@@ -15,6 +16,7 @@ export class SetWriter {
   readonly #folder: string;
   readonly #identity: SetIdentity;
   readonly #drafts = new Map<FileKind, CheckedFile & { descriptor: number }>();
+  readonly #keys = new ByteSink((block) => this.#append("keys", block));
   #count = 0;
   #receiptOffset = 0;
   #rowOffset = 0;
@@ -29,18 +31,21 @@ export class SetWriter {
       this.#append(piece.file, piece.block);
       return;
     }
-    let text = "";
     for (const [at, operation] of piece.operations.entries()) {
-      text += `${JSON.stringify(operation)}\t${this.#receiptOffset}\t${this.#rowOffset}\t${piece.rowBytes[at]}\n`;
+      const rowBytes = piece.rowBytes[at] as number;
+      this.#keys.write(`"${operation}"\t`);
+      this.#keys.writeColumn(this.#receiptOffset, "\t");
+      this.#keys.writeColumn(this.#rowOffset, "\t");
+      this.#keys.writeColumn(rowBytes, "\n");
       this.#receiptOffset += piece.receiptBytes[at] as number;
-      this.#rowOffset += piece.rowBytes[at] as number;
+      this.#rowOffset += rowBytes;
     }
     this.#count += piece.operations.length;
-    this.#append("keys", Buffer.from(text));
   }
 
   /** Names the files for their content, so that a rebuild never overwrites what a reader may have in hand. */
   finish(): ReceiptSet {
+    this.#keys.flush();
     const content = shortDigest(this.#identity, this.#draft("index").crc, this.#draft("keys").crc, this.#receiptOffset);
     const publish = (kind: FileKind): CheckedFile => {
       const { name: draftName, bytes, crc } = this.#draft(kind);
@@ -63,12 +68,13 @@ export class SetWriter {
     this.#drafts.clear();
   }
 
-  #append(kind: FileKind, bytes: Uint8Array): void {
+  #append(kind: FileKind, bytes: Block): void {
     const draft = this.#draft(kind);
     writeFileSync(draft.descriptor, bytes);
     draft.bytes += bytes.length;
     // Each receipt has a checksum of its own, in the index.
     if (kind !== "receipts") draft.crc = crc32(bytes, draft.crc);
+    recycle(bytes.buffer);
   }
 
   #draft(kind: FileKind): CheckedFile & { descriptor: number } {

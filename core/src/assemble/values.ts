@@ -28,6 +28,11 @@ export function comparisonKey(value: unknown): string | boolean | undefined {
   return HEX.test(value) ? value.toLowerCase() : value;
 }
 
+/** Whether only this very value compares equal to it. */
+export function hasOneSpelling(value: string | number | boolean): boolean {
+  return typeof value === "boolean" || (decimalText(value) === undefined && !HEX.test(String(value)));
+}
+
 /** A value as it appears in a violation. */
 export function displayValue(value: unknown): string {
   if (typeof value === "object") return Array.isArray(value) ? "a list" : "an object";

@@ -1,6 +1,6 @@
 import type { TraceEvent } from "../event/contract.js";
-import type { Witness } from "../template/contract.js";
-import { comparisonKey, payloadReader } from "./values.js";
+import type { Literal, Witness } from "../template/contract.js";
+import { comparisonKey, hasOneSpelling, payloadReader } from "./values.js";
 
 export type PayloadTest = (payload: unknown) => boolean;
 
@@ -11,11 +11,15 @@ export function fitsEventType(pattern: string, eventType: string): boolean {
 /** Undefined when any payload will do. */
 export function compileWhere(where: Witness["where"]): PayloadTest | undefined {
   if (!where) return undefined;
-  const conditions = Object.entries(where).map(([path, allowed]) => ({
-    read: payloadReader(path),
-    keys: new Set([allowed].flat().map(comparisonKey)),
-  }));
-  return (payload) => conditions.every(({ read, keys }) => keys.has(comparisonKey(read(payload))));
+  const tests = Object.entries(where).map(([path, allowed]) => compileCondition(path, [allowed].flat()));
+  return tests.length === 1 ? tests[0] : (payload) => tests.every((test) => test(payload));
+}
+
+function compileCondition(path: string, allowed: Literal[]): PayloadTest {
+  const read = payloadReader(path);
+  if (allowed.every(hasOneSpelling)) return (payload) => allowed.includes(read(payload) as Literal);
+  const keys = new Set(allowed.map(comparisonKey));
+  return (payload) => keys.has(comparisonKey(read(payload)));
 }
 
 const MOST_KINDS_REMEMBERED = 4096;

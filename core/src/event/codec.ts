@@ -1,5 +1,5 @@
 import { messageOf, TraceError } from "../errors.js";
-import { isNestedDeeperThan, parseExactJson, rewriteJson } from "../json.js";
+import { exactValueOf, isNestedDeeperThan, isPlainJson, rewriteJson } from "../json.js";
 import { normalizeEvent, type TraceEvent } from "./contract.js";
 
 export const MAX_LINE_BYTES = 1024 * 1024;
@@ -18,7 +18,8 @@ export function encodeEventLine(event: TraceEvent): string {
     throw new TraceError("invalid_event", '"payload" must be a plain object');
   }
   const json = stringify(normal);
-  assertWithinLimits(json);
+  assertShortEnough(json);
+  assertShallowEnough(json);
   return `${json}\n`;
 }
 
@@ -41,10 +42,18 @@ export function lineTooLong(): TraceError {
 }
 
 function parseLine(text: string): unknown {
-  assertWithinLimits(text);
+  assertShortEnough(text);
+  const parsed = parseJson(text);
+  if (isPlainJson(parsed, text)) return parsed;
+  assertShallowEnough(text);
+  return exactValueOf(parsed, text);
+}
+
+function parseJson(text: string): unknown {
   try {
-    return parseExactJson(text);
+    return JSON.parse(text);
   } catch (cause) {
+    assertShallowEnough(text);
     // The engine's message can quote the line, and the line can hold anything.
     const position = /at position (\d+)/.exec(messageOf(cause))?.[1];
     const where = position ? ` (column ${Number(position) + 1})` : "";
@@ -52,9 +61,12 @@ function parseLine(text: string): unknown {
   }
 }
 
-function assertWithinLimits(json: string): void {
+function assertShortEnough(json: string): void {
   const mayBeTooLong = json.length * 3 > MAX_LINE_BYTES;
   if (mayBeTooLong && new TextEncoder().encode(json).length > MAX_LINE_BYTES) throw lineTooLong();
+}
+
+function assertShallowEnough(json: string): void {
   if (isNestedDeeperThan(MAX_DEPTH, json)) {
     throw new TraceError("over_limit", `the line is nested deeper than the limit of ${MAX_DEPTH} levels`);
   }
