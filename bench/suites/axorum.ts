@@ -24,6 +24,7 @@ const STARTS = 15;
 const CALLS = 1001;
 const FLOOR = fileURLToPath(new URL("../floor.js", import.meta.url));
 const SAMPLE = new URL("../../plugins/axorum-mcp/samples/axorum-intent.ndjson", import.meta.url);
+const LIBRARIES = ["@oclif/core", "@modelcontextprotocol/sdk/server/index.js"];
 const HELLO = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "bench", version: "1" } };
 
 export const run: Suite = async (bench) => {
@@ -92,6 +93,12 @@ async function startUp({ report, scratch }: Bench, ledger: Ledger): Promise<void
   for (const [work, measure] of Object.entries(measures)) {
     report({ work, baselineName: "a bare Node start", ...(await compare(STARTS, measure, () => timeNode([empty]))) });
   }
+  const imports = LIBRARIES.map((name) => `import ${JSON.stringify(import.meta.resolve(name))};`).join("");
+  report({
+    work: "`mcp serve` answers `initialize`",
+    baselineName: "importing oclif and the MCP SDK",
+    ...(await compare(STARTS, initialize([]), () => timeNode(["--input-type=module", "--eval", imports]))),
+  });
 }
 
 async function toolCalls({ report }: Bench, ledger: Ledger): Promise<void> {

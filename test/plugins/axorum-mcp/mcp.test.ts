@@ -132,6 +132,7 @@ describe("mcp serve", () => {
         [{ ...payment(), transaction: null }, "transaction: must be an id"],
         [{ ...payment(), agent: "agent://example.com/boss" }, 'unknown key "agent"'],
         [payment(100 as never), "as text"],
+        [{ ...payment(), entries: Array(20_000).fill({}) }, "too many"],
       ]) {
         const result = await submit(intent);
         expect(result).to.include({ isError: true, code: "invalid_arguments" });

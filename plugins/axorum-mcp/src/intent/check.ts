@@ -6,6 +6,8 @@ import { fitsBits, type Intent } from "./contract.js";
 import { INTENT_SCHEMA, type Schema, TEXT_RULES } from "./schema.js";
 
 const MOST_PROBLEMS = 10;
+/** Well above what the schemas allow. Listing every fault in a few megabytes of `{}` takes seconds and a gigabyte. */
+const MOST_VALUES = 10_000;
 const LONGEST_KEY_SHOWN = 60;
 const TYPE_WORDS: Record<string, string> = {
   object: "a mapping",
@@ -27,6 +29,9 @@ export class InvalidArgumentsError extends LedgerError {
 }
 
 export function assertArguments(schema: Schema, value: unknown): void {
+  if (hasTooManyValues(value)) {
+    throw new InvalidArgumentsError([{ path: [], message: `there are over ${MOST_VALUES} values, which is too many` }]);
+  }
   // The schemas are ours, and checking them against the meta-schema is most of ajv's start-up.
   ajv ??= new Ajv({ allErrors: true, verbose: true, meta: false, validateSchema: false, code: { optimize: false } });
   const validate = ajv.compile(schema);
@@ -34,6 +39,16 @@ export function assertArguments(schema: Schema, value: unknown): void {
     ? overflows(schema, value, [])
     : (validate.errors ?? []).slice(0, MOST_PROBLEMS).map(problemOf);
   if (problems.length > 0) throw new InvalidArgumentsError(problems.slice(0, MOST_PROBLEMS));
+}
+
+function hasTooManyValues(root: unknown): boolean {
+  const seen = [root];
+  for (const value of seen) {
+    const members = typeof value === "object" && value !== null ? Object.values(value) : [];
+    if (seen.length + members.length > MOST_VALUES) return true;
+    seen.push(...members);
+  }
+  return false;
 }
 
 /** A checked copy, which the caller can no longer change between attempts. */

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { decodeEventLines, type EventWriter, TraceError, type TraceEvent } from "@haia-trace/core";
+import { type EventWriter, TraceError, type TraceEvent } from "@haia-trace/core";
 import {
   createFileEventWriter,
   createRunEventWriter,
@@ -9,7 +9,7 @@ import {
   type RunLine,
   readRunBlocks,
 } from "@haia-trace/core/file";
-import { messageOf } from "@haia-trace/core/internal";
+import { messageOf, readLineParts } from "@haia-trace/core/internal";
 
 const MARK = '"axorum.';
 const NEWLINE = 0x0a;
@@ -93,9 +93,7 @@ export class IntentRuns implements EventWriter {
 /** A damaged line is `build`'s to report. Passing over it here can only make an outcome less certain. */
 function axorumEventsOf({ text }: RunLine): TraceEvent[] {
   if (!text.includes(MARK)) return [];
-  try {
-    return decodeEventLines(text, { onTorn: () => {} }).filter(({ event_type }) => event_type.startsWith("axorum."));
-  } catch {
-    return [];
-  }
+  return readLineParts(text).flatMap((part) =>
+    !part.error && part.event.event_type.startsWith("axorum.") ? [part.event] : [],
+  );
 }
