@@ -159,3 +159,9 @@ export async function connect(env: Record<string, string>, flags: string[] = [],
   }
   return { client, call, dir, close: () => client.close() };
 }
+
+export const failureOf = (call: Promise<unknown>) =>
+  call.then(
+    () => expect.fail("it succeeded"),
+    (error) => error,
+  );
