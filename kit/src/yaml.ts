@@ -7,6 +7,7 @@ import { CommandError } from "./errors.js";
 export const MAX_DOCUMENT_BYTES = 1024 * 1024;
 // The parser's default of 100 is too few for a vocabulary whose events share their fields.
 const MOST_ALIAS_USES = 5000;
+const OPTIONS = { merge: true, prettyErrors: false, logLevel: "silent" } as const;
 
 /**
  * The value of each YAML text that we ship, written when the product is built. Parsing them is half of a small `build`.
@@ -68,16 +69,22 @@ export function parseYaml(bytes: Uint8Array, file: string): YamlDocument {
 }
 
 export function parseYamlText(text: string, file: string): YamlDocument {
-  const { LineCounter, parseDocument } = yaml();
+  const { Document, isScalar, LineCounter, parseAllDocuments } = yaml();
   const lines = new LineCounter();
   // YAML counts a lone CR as a line break, but the parser does not.
   const source = text.replace(/\r(?!\n)/g, "\n");
-  const document = parseDocument(source, { lineCounter: lines, merge: true, prettyErrors: false, logLevel: "silent" });
+  // A `---` with nothing after it starts a document too.
+  const [document = new Document(null), second] = parseAllDocuments(source, { ...OPTIONS, lineCounter: lines }).filter(
+    ({ contents, errors }) => errors.length > 0 || !isScalar(contents) || contents.source !== "",
+  );
   const at = (offset: number, message: string): LocatedProblem => {
     const { line, col } = lines.linePos(offset);
     return { file, line: Math.max(line, 1), column: Math.max(col, 1), message };
   };
-  const problems = document.errors.map((error) => at(error.pos[0], error.message));
+  const problems = document.errors.map(({ pos: [offset], message }) =>
+    at(offset, `${message}${quoteAt(source, offset)}`),
+  );
+  if (second) problems.push(at(second.range[0], "a second YAML document starts here; a file holds one"));
   const locate: YamlDocument["locate"] = ({ path, inKey, message }, shown = message) =>
     at(offsetOf(document, path, inKey === true), shown);
   try {
@@ -85,6 +92,16 @@ export function parseYamlText(text: string, file: string): YamlDocument {
   } catch (error) {
     return { value: undefined, text, problems: [at(0, messageOf(error))], locate };
   }
+}
+
+/** The cause of a syntax error is often a character that cannot be seen, such as a no-break space. */
+function quoteAt(source: string, offset: number): string {
+  const [text = ""] = source.slice(offset, offset + 40).split(/\r?\n/);
+  const visible = text.replace(
+    /[^\S ]/g,
+    (space) => `<U+${space.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}>`,
+  );
+  return text === "" ? "" : `, at "${visible}"`;
 }
 
 function refused(file: string, message: string): YamlDocument {

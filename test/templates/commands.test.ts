@@ -54,6 +54,7 @@ checks:
       bom: `\uFEFF${scaffold}`,
       crlf: scaffold.replaceAll("\n", "\r\n"),
       cr: scaffold.replaceAll("\n", "\r"),
+      trailing: `${scaffold}---\n`,
       marked: `---\n${scaffold}...\n`,
     };
     const { json } = withTemplates({ clean: scaffold, ...forms });
@@ -71,12 +72,14 @@ checks:
       twice: [`${scaffold}exceptions: []\n`, /unique/],
       huge: [`${scaffold}#${" ".repeat(2 ** 20)}`, /1 MiB/],
       empty: ["", /must be a mapping/],
+      two: [`${scaffold}---\n${scaffold}`, /a second YAML document/],
+      pasted: [scaffold.replace("version: 1", "version:\u00a01"), /version:<U\+00A0>1/],
       loop: ["template: &a [*a]", /refers to itself/],
       bomb: [bomb, /alias/i],
     };
     const { run } = withTemplates(Object.fromEntries(Object.entries(causes).map(([name, [text]]) => [name, text])));
     const { templates } = JSON.parse((await run("template", "validate", ...Object.keys(causes), "--json")).stdout);
-    expect(templates).to.have.length(7);
+    expect(templates).to.have.length(9);
     for (const { name, problems } of templates) expect(problems[0].message, name).to.match(causes[name][1]);
   });
 
