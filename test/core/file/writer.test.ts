@@ -67,6 +67,21 @@ describe("the file sink", () => {
     });
   }
 
+  it("loses nothing that is written after a deletion in the middle of a long burst", async () => {
+    for (let round = 0; round < 20; round++) {
+      const { writer, path, errors } = watchedWriter();
+      const events = Array.from({ length: 600 }, () => event("a.b"));
+      for (const [at, item] of events.entries()) {
+        if (at === 597) rmSync(path);
+        writer.write(item);
+      }
+      await Promise.resolve();
+      expect(read(path).slice(-3)).to.eql(events.slice(-3));
+      expect(errors.map(({ code }) => code)).to.eql(["file_replaced"]);
+      writer.close();
+    }
+  });
+
   it("refuses alone an event that a reader would refuse", () => {
     const { writer, path, errors } = watchedWriter();
     const cycle = {};
