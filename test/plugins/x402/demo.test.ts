@@ -1,0 +1,28 @@
+import { spawn } from "node:child_process";
+import { expect } from "chai";
+import { cleanEnv, cliJson, outcomeOf } from "../../support/cli.js";
+import { ROOT } from "../../support/folders.js";
+import { SIDES, verdictOf } from "./support/receipts.js";
+
+describe("the x402 demo and samples", () => {
+  it("turns a lost payment from unknown to paid, and ends by itself", async () => {
+    const demo = spawn(process.execPath, ["--import=tsx", "examples/x402-agent/run.ts"], {
+      cwd: ROOT,
+      env: cleanEnv(),
+    });
+    const { status, stdout, stderr } = await outcomeOf(demo);
+    expect(status, stderr).to.equal(0);
+    expect(stdout).to.match(
+      /\/report +partial +unknown[\s\S]*PAID \(verified\)[\s\S]*0\.98 USDC[\s\S]*\/forecast +partial +not_paid, verified/,
+    );
+  });
+
+  it("has a sample for each side, of the same three payments", async () => {
+    const samples = await Promise.all(
+      SIDES.map(async (side) => (await cliJson(["sample", `x402-${side}`])).runs[0].receipts),
+    );
+    expect(samples[0].map(verdictOf)).to.eql(["full paid verified", "partial not_paid verified", "partial unknown"]);
+    const [buyer, ...others] = samples.map((receipts) => receipts.map(({ money }) => money.payment_id));
+    expect(others).to.eql([buyer, buyer]);
+  });
+});
