@@ -35,7 +35,7 @@ export async function openPayment(payment, overview) {
 }
 
 async function receiptView({ row, isFull, operation, template, run, shortfall }) {
-  const block = blocksOf("timelines").findLast(({ dataset }) => Number(dataset.firstRow) <= row);
+  const block = blocksOf("timelines").findLast(({ dataset }) => Number(dataset.firstKey) <= row);
   const timeline = block && new Map(await unpack(block)).get(row);
   const absence = "This page leaves out its timeline. `haia-trace receipt show` prints it, given the operation's id.";
   return element(

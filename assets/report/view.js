@@ -16,5 +16,7 @@ export function stateLabel({ state, verified }, { states }) {
 }
 
 export function findingTags({ marks }, { findings }) {
-  return findings.filter((_, bit) => marks & (1 << bit)).map((title) => element("span", "tag bad", title));
+  return findings
+    .filter((_, bit) => marks & (1 << bit))
+    .map(({ title, tone }) => element("span", `tag ${tone}`, title));
 }

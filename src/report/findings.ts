@@ -8,15 +8,25 @@ import { type Sum, sumOf, Totals } from "./totals.js";
 
 /** The most pressing first. */
 export const FINDING_WORDING = {
-  paid_more_than_once: { title: "Paid more than once", meaning: "One purchase was charged several times." },
+  paid_more_than_once: {
+    tone: "bad",
+    title: "Paid more than once",
+    meaning: "One purchase was charged several times.",
+  },
   maybe_paid_more_than_once: {
+    tone: "warn",
     title: "Perhaps paid more than once",
     meaning: "A purchase was tried again, and the outcome of a try is unknown.",
   },
-  violation: { title: "Check violated", meaning: "The evidence breaks a rule of its template." },
-  sides_disagree: { title: "Sides disagree", meaning: "Receipts for one payment contradict each other." },
-  unknown: { title: "Outcome unknown", meaning: "The money may have moved, or still may. A retry may pay twice." },
+  violation: { tone: "bad", title: "Check violated", meaning: "The evidence breaks a rule of its template." },
+  sides_disagree: { tone: "bad", title: "Sides disagree", meaning: "Receipts for one payment contradict each other." },
+  unknown: {
+    tone: "warn",
+    title: "Outcome unknown",
+    meaning: "The money may have moved, or still may. A retry may pay twice.",
+  },
   paid_not_delivered: {
+    tone: "bad",
     title: "Paid but not delivered",
     meaning: "The money moved, but a required stage is missing or a fault stands.",
   },
@@ -32,18 +42,23 @@ export interface Finding {
   payment: Payment;
   /** The receipt to look at first. */
   sighting: Sighting;
-  /** Each payment of a repeated purchase, oldest first; otherwise the one. */
-  payments: Payment[];
+  /** How many payments it is about. */
+  count: number;
+  /** The latest payments of a repeated purchase, oldest first. */
+  repeats?: Payment[];
 }
 
 interface Purchase {
   purchaseId: string;
   ids: number[];
+  /** How many of them are charged. The outcome of the rest is unknown. */
+  charges: number;
 }
 
 const CHARGED: readonly Payment["state"][] = ["paid", "promised", "held"];
 const MOST_SHORTFALLS = 3;
 const MOST_STAKES = 2;
+const MOST_REPEATS = 100;
 
 /** What needs attention. Only ids are kept, as every payment may be among them. */
 export class Findings {
@@ -71,7 +86,10 @@ export class Findings {
   }
 
   add(id: number, payment: Payment): void {
-    const note = (kind: FindingKind): void => this.#note(kind, id, [payment]);
+    const note = (kind: FindingKind): void => {
+      this.#found.get(kind)?.push(id);
+      this.#mark(kind, id, payment);
+    };
     if (payment.sightings.some(({ hasViolation }) => hasViolation)) note("violation");
     if (payment.disagreement) note("sides_disagree");
     if (payment.state === "unknown") note("unknown");
@@ -113,20 +131,19 @@ export class Findings {
   }
 
   #addPurchase(purchaseId: string, tries: readonly number[], period: Period): void {
-    const ids = tries.filter((id) => ["unknown", ...CHARGED].includes(this.#payments.get(id).state));
+    const states = tries.map((id) => this.#payments.get(id).state);
+    const ids = tries.filter((_, place) => states[place] === "unknown" || CHARGED.includes(states[place]));
     if (ids.length < 2 || !ids.some((id) => this.#payments.startedIn(id, period))) return;
-    const payments = ids.map((id) => this.#payments.get(id));
-    const charges = payments.filter(({ state }) => state !== "unknown").length;
-    this.#note(charges > 1 ? "paid_more_than_once" : "maybe_paid_more_than_once", { purchaseId, ids }, payments);
+    const charges = states.filter((state) => CHARGED.includes(state)).length;
+    const kind = charges > 1 ? "paid_more_than_once" : "maybe_paid_more_than_once";
+    this.#found.get(kind)?.push({ purchaseId, ids, charges });
+    for (const id of ids) this.#mark(kind, id, this.#payments.get(id));
   }
 
-  #note(kind: FindingKind, subject: number | Purchase, atStake: readonly Payment[]): void {
+  #mark(kind: FindingKind, id: number, payment: Payment): void {
+    this.#marks[id] = this.marksOf(id) | (1 << FINDING_KINDS.indexOf(kind));
     // What is at stake is one sum for each asset, whatever the states.
-    for (const payment of atStake) this.#stakes.get(kind)?.add({ ...payment, state: payment.state && "unknown" });
-    this.#found.get(kind)?.push(subject);
-    for (const id of typeof subject === "number" ? [subject] : subject.ids) {
-      this.#marks[id] = this.marksOf(id) | (1 << FINDING_KINDS.indexOf(kind));
-    }
+    if (payment.state) this.#stakes.get(kind)?.add(payment, "unknown");
   }
 }
 
@@ -147,17 +164,16 @@ function paymentFinding(kind: FindingKind, payment: Payment): Finding {
   const shortfalls = distinct(causes, ({ template, shortfall }) => `${template}: ${shortfall}`);
   const why = shortfalls.slice(0, MOST_SHORTFALLS).join(" · ");
   const detail = (kind === "sides_disagree" ? disagreement : why || disagreement) ?? "no evidence decides it";
-  return { kind, detail, payment, sighting: (causes[0] ?? sightings[0]) as Sighting, payments: [payment] };
+  return { kind, detail, payment, sighting: (causes[0] ?? sightings[0]) as Sighting, count: 1 };
 }
 
-function purchaseFinding(kind: FindingKind, { purchaseId, ids }: Purchase, source: Payments): Finding {
-  const payments = ids.map((id) => source.get(id));
-  const unknown = payments.filter(({ state }) => state === "unknown").length;
+function purchaseFinding(kind: FindingKind, { purchaseId, ids, charges }: Purchase, payments: Payments): Finding {
+  const repeats = ids.slice(-MOST_REPEATS).map((id) => payments.get(id));
   const tries = [
-    unknown < ids.length && counted(ids.length - unknown, "charge"),
-    unknown > 0 && `${counted(unknown, "try", "tries")} of unknown outcome`,
+    charges > 0 && counted(charges, "charge"),
+    charges < ids.length && `${counted(ids.length - charges, "try", "tries")} of unknown outcome`,
   ];
-  const payment = { ...(payments.at(-1) as Payment), purchaseId };
+  const payment = { ...(repeats.at(-1) as Payment), purchaseId };
   const detail = `${tries.filter(Boolean).join(" and ")} for the purchase ${purchaseId}`;
-  return { kind, detail, payment, sighting: payment.sightings[0] as Sighting, payments };
+  return { kind, detail, payment, sighting: payment.sightings[0] as Sighting, count: ids.length, repeats };
 }

@@ -1,9 +1,11 @@
 import type { StoredRun } from "../store/store.js";
-import { groupBy } from "./lists.js";
+import { distinct, groupBy } from "./lists.js";
 import { Partition } from "./partition.js";
 import { Column, type ReceiptTable } from "./receipt-table.js";
 import { ABSENT } from "./text-pool.js";
 
+/** How far apart two sides of one payment can be expected to start. */
+export const NEAR_MS = 60_000;
 const PARTIES: Column[] = [Column.payer, Column.payee];
 /** The parties that must be equal, strictest first. One that is left out may be named by one side only. */
 const PARTY_MATCHES: Column[][] = [PARTIES, [Column.payee], [Column.payer], []];
@@ -14,6 +16,7 @@ export function linkReceipts(table: ReceiptTable): Partition {
   for (const rows of table.sharing(Column.paymentId)) linker.joinAll(rows);
   for (const rows of table.sharing(Column.operation)) linker.joinSameOperation(rows);
   for (const rows of table.sharing(Column.reference)) linker.joinSidesOfSettlement(rows);
+  for (const rows of table.sharing(Column.operation)) linker.joinSidesOfOperation(rows);
   return linker.payments;
 }
 
@@ -63,6 +66,21 @@ class Linker {
       const unmatched = PARTIES.filter((party) => !parties.includes(party));
       for (const alike of groupBy(rows, (row) => this.#terms(row, parties)).values()) {
         this.#pairOff(new Set(alike.map((row) => this.payments.root(row))), unmatched);
+      }
+    }
+  }
+
+  /** Sides that agree on an id are one payment if they started together on the same terms, and only one way fits. */
+  joinSidesOfOperation(rows: readonly number[]): void {
+    if (this.#areOne(rows)) return;
+    const table = this.#table;
+    const priced = rows.filter((row) => table.cell(row, Column.amount) !== ABSENT);
+    for (const alike of groupBy(priced, (row) => this.#terms(row, [Column.payee])).values()) {
+      for (const burst of bursts(alike, table)) {
+        const roots = distinct(burst, (row) => this.payments.root(row));
+        const traits = roots.flatMap((root) => this.#traitsOf(root, [Column.reference]));
+        const payers = distinct(burst, (row) => table.cell(row, Column.payer) || undefined);
+        if (payers.length < 2 && new Set(traits).size === traits.length) this.joinAll(roots);
       }
     }
   }
@@ -122,6 +140,18 @@ class Linker {
     for (const named of [this.#ids, this.#assets]) named[root] = named[one] || (named[other] as number);
     return root;
   }
+}
+
+/** Two or more rows that each started near the one before. */
+function bursts(rows: readonly number[], table: ReceiptTable): number[][] {
+  let [burst, previous] = [0, -Infinity];
+  const burstOf = (row: number): number => {
+    if (table.startedAt(row) - previous > NEAR_MS) burst++;
+    previous = table.startedAt(row);
+    return burst;
+  };
+  const inOrder = rows.toSorted((left, right) => table.startedAt(left) - table.startedAt(right));
+  return [...groupBy(inOrder, burstOf).values()].filter(({ length }) => length > 1);
 }
 
 /** A joined run and the runs built from its files see the same operations. */

@@ -1,8 +1,8 @@
 import { counted } from "@haia-trace/kit";
+import { NEAR_MS } from "./link.js";
 import type { Payment } from "./payment.js";
 import { Column, type ReceiptTable } from "./receipt-table.js";
 
-const NEAR_MS = 60_000;
 const MOST_COMPARED = 64;
 
 /**

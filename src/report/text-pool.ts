@@ -4,6 +4,7 @@ import { HashIndex, hashBytes } from "../build/hash-index.js";
 export const ABSENT = 0;
 /** Most columns repeat a few values, and these are found without encoding them. */
 const MOST_KEPT_AS_STRINGS = 2048;
+const TEXTS_A_PAGE = 1024;
 
 /** Numbers distinct texts. They are kept as bytes, which takes under half the memory of strings in a Map. */
 export class TextPool {
@@ -11,9 +12,9 @@ export class TextPool {
   readonly #index = new HashIndex();
   readonly #ids = new Map<string, number>();
   readonly #strings: (string | undefined)[] = [undefined];
-  #bytes = Buffer.allocUnsafe(1024);
-  /** Two for each id: where its key ends, and where its spelling does, which follows the key if it is different. */
-  #ends: Uint32Array = new Uint32Array(256);
+  /** Text `n` of a page lies from `ends[n]` to `ends[n + 1]`. */
+  readonly #pages: { bytes: Buffer; ends: Uint32Array }[] = [];
+  readonly #open = { bytes: Buffer.allocUnsafe(1024), ends: new Uint32Array(TEXTS_A_PAGE + 1) };
   #size = 1;
 
   /** Texts with one key get one id, and read back as the first of them was spelled. */
@@ -39,44 +40,41 @@ export class TextPool {
   }
 
   text(id: number): string | undefined {
-    if (id < this.#strings.length) return this.#strings[id];
-    const [keyEnd, end] = [this.#end(id * 2), this.#end(id * 2 + 1)];
-    return this.#bytes.toString("utf8", end > keyEnd ? keyEnd : this.#end(id * 2 - 1), end);
+    return id < this.#strings.length ? this.#strings[id] : this.#decode(id);
   }
 
+  #decode(id: number): string {
+    const { bytes, ends } = this.#pages[Math.floor(id / TEXTS_A_PAGE)] ?? this.#open;
+    return bytes.toString("utf8", ends[id % TEXTS_A_PAGE], ends[(id % TEXTS_A_PAGE) + 1]);
+  }
+
+  /** The text is written in the next place, and stays there if it is new. */
   #findOrAppend(text: string): number {
-    const key = this.#keyOf(text);
-    const start = this.#end(this.#size * 2 - 1);
-    this.#makeRoom(start, (key.length + text.length) * 3);
-    const bytes = this.#bytes;
+    const [id, key] = [this.#size, this.#keyOf(text)];
+    const { bytes, start } = this.#room(Math.max(key.length, text.length) * 3);
     const keyEnd = start + bytes.write(key, start);
     const hash = hashBytes(bytes, start, keyEnd, 0);
-    const isMatch = (id: number): boolean =>
-      bytes.compare(bytes, start, keyEnd, this.#end(id * 2 - 1), this.#end(id * 2)) === 0;
-    const found = this.#index.find(hash, isMatch);
-    if (found >= 0) return found;
+    this.#open.ends[(id % TEXTS_A_PAGE) + 1] = key === text ? keyEnd : start + bytes.write(text, start);
 
-    const id = this.#size++;
-    this.#ends[id * 2] = keyEnd;
-    this.#ends[id * 2 + 1] = key === text ? keyEnd : keyEnd + bytes.write(text, keyEnd);
+    const found = this.#index.find(hash, (other) => this.#areAlike(other, id));
+    if (found >= 0) return found;
     this.#index.add(hash, id);
+    if (++this.#size % TEXTS_A_PAGE === 0) {
+      const { ends } = this.#open;
+      this.#pages.push({ bytes: Buffer.from(bytes.subarray(0, ends.at(-1))), ends: ends.slice() });
+    }
     return id;
   }
 
-  #end(position: number): number {
-    return this.#ends[position] as number;
+  #areAlike(left: number, right: number): boolean {
+    const [one, other] = [this.#decode(left), this.#decode(right)];
+    return one === other || this.#keyOf(one) === this.#keyOf(other);
   }
 
-  #makeRoom(used: number, wanted: number): void {
-    if (used + wanted > this.#bytes.length) {
-      const larger = Buffer.allocUnsafe((used + wanted) * 2);
-      this.#bytes.copy(larger, 0, 0, used);
-      this.#bytes = larger;
-    }
-    if (this.#size * 2 === this.#ends.length) {
-      const larger = new Uint32Array(this.#ends.length * 2);
-      larger.set(this.#ends);
-      this.#ends = larger;
-    }
+  #room(wanted: number): { bytes: Buffer; start: number } {
+    const open = this.#open;
+    const start = open.ends[this.#size % TEXTS_A_PAGE] as number;
+    if (start + wanted > open.bytes.length) open.bytes = Buffer.concat([open.bytes], (start + wanted) * 2);
+    return { bytes: open.bytes, start };
   }
 }

@@ -12,7 +12,7 @@ import { counted, withCommas } from "@haia-trace/kit";
 import { formatAmount } from "../render/money.js";
 import { groupBy } from "./lists.js";
 import type { Payment } from "./payment.js";
-import type { Unit } from "./units.js";
+import { type Unit, unitText } from "./units.js";
 
 export interface Total {
   /** What the payments have in common, such as their payee. Undefined if their receipts do not name it. */
@@ -28,6 +28,8 @@ export interface Total {
 
 export type Sum = Pick<Payment, "amount" | "unit">;
 
+const MOST_PRICES_KEPT = 1000;
+
 /** Spent, then in doubt, then committed, then not spent. */
 export const STATE_ORDER: readonly MoneyState[] = ["paid", "unknown", "promised", "held", "refunded", "not_paid"];
 
@@ -35,19 +37,19 @@ export const STATE_ORDER: readonly MoneyState[] = ["paid", "unknown", "promised"
 export class Totals {
   readonly #keyOf: (payment: Payment) => string | undefined;
   readonly #byUnitAndState = new Map<number, Map<string | undefined, Total>>();
+  readonly #prices = new Map<string | undefined, Decimal | undefined>();
 
   constructor(keyOf: (payment: Payment) => string | undefined = () => undefined) {
     this.#keyOf = keyOf;
   }
 
-  add(payment: Payment): void {
-    const { unit, state } = payment;
+  add(payment: Payment, state = payment.state): void {
     if (state === undefined) return;
-    const total = this.#totalOf(this.#keyOf(payment), unit, state);
-    const amount = parseDecimal(payment.amount);
+    const total = this.#totalOf(this.#keyOf(payment), payment.unit, state);
+    const amount = this.#parse(payment.amount);
     total.count++;
     if (payment.verified) total.verified++;
-    if (amount) total.amount = addDecimals(total.amount, amount);
+    if (amount) total.amount = total.amount === ZERO ? amount : addDecimals(total.amount, amount);
     else total.withoutAmount++;
   }
 
@@ -62,6 +64,13 @@ export class Totals {
           compareDecimals(right.amount, left.amount) ||
           compareText(left.key ?? "", right.key ?? ""),
       );
+  }
+
+  /** Prices repeat, so this saves time, and memory where every payment is a group of its own. */
+  #parse(text: string | undefined): Decimal | undefined {
+    const amount = this.#prices.get(text) ?? parseDecimal(text);
+    if (this.#prices.size < MOST_PRICES_KEPT) this.#prices.set(text, amount);
+    return amount;
   }
 
   #totalOf(key: string | undefined, unit: Unit, state: MoneyState): Total {
@@ -82,12 +91,6 @@ export class Totals {
 
 function compareUnits(left: Unit, right: Unit): number {
   return left === right ? 0 : compareText(unitText(left), unitText(right)) || left.id - right.id;
-}
-
-/** `USDC on base`: of a network's names, one in words is preferred. */
-export function unitText({ asset, network, template, known }: Unit): string {
-  const place = known?.networks?.find((name) => /^[a-z -]+$/i.test(name)) ?? network;
-  return `${known?.symbol ?? asset ?? `Unnamed asset of ${template}`}${place ? ` on ${place}` : ""}`;
 }
 
 /** `0.01 USDC`, or raw units where no pack knows the asset. */

@@ -9,6 +9,8 @@ export interface Unit {
   /** Set if no asset is named: nothing says that two templates then count the same thing. */
   template?: string;
   known?: Asset;
+  /** Another asset has the same symbol on the same network. */
+  hasNamesake?: boolean;
 }
 
 /** `0x` hex is the same in either case. Unlike an amount, an id of "007" is not "7". */
@@ -21,13 +23,23 @@ export class Units {
   readonly all: Unit[] = [];
   readonly #assets: readonly Asset[];
   readonly #byMeaning = new Map<string, Unit>();
+  readonly #byName = new Map<string, Unit>();
   readonly #bySpelling = new Map<string, Unit>();
+  #last: Unit | undefined;
 
   constructor(assets: readonly Asset[]) {
     this.#assets = assets;
   }
 
   of(asset: string | undefined, network: string | undefined, template: string): Unit {
+    // Receipts in a row tend to be alike, and comparing is much quicker than building a key.
+    const last = this.#last;
+    if (last && asset !== undefined && last.asset === asset && last.network === network) return last;
+    this.#last = this.#find(asset, network, template);
+    return this.#last;
+  }
+
+  #find(asset: string | undefined, network: string | undefined, template: string): Unit {
     const spelling = JSON.stringify([asset, network, asset === undefined && template]);
     let unit = this.#bySpelling.get(spelling);
     if (unit) return unit;
@@ -40,8 +52,22 @@ export class Units {
       unit = { id: this.all.length, asset, network, template: asset === undefined ? template : undefined, known };
       this.#byMeaning.set(meaning, unit);
       this.all.push(unit);
+      if (known) this.#noteNamesakes(unit);
     }
     this.#bySpelling.set(spelling, unit);
     return unit;
   }
+
+  #noteNamesakes(unit: Unit): void {
+    const namesake = this.#byName.get(unitText(unit));
+    this.#byName.set(unitText(unit), unit);
+    if (namesake) namesake.hasNamesake = unit.hasNamesake = true;
+  }
+}
+
+/** `USDC on base`: of a network's names, one in words is preferred. */
+export function unitText({ asset, network, template, known, hasNamesake }: Unit): string {
+  const place = known?.networks?.find((name) => /^[a-z -]+$/i.test(name)) ?? network;
+  const name = known?.symbol ?? asset ?? `Unnamed asset of ${template}`;
+  return `${name}${place ? ` on ${place}` : ""}${hasNamesake ? ` (${asset})` : ""}`;
 }

@@ -77,7 +77,7 @@ describe("report: the page in Chromium", () => {
     expect(await matches(page)).to.equal("1–11 of 11");
     await page.getByLabel("Money state").selectOption("unknown");
     expect(await matches(page)).to.equal("No payment matches");
-    await page.locator(".finding.violation").getByText("List all").click();
+    await page.locator("#violation").getByText("List all").click();
     expect((await rows(page).allInnerTexts()).join()).to.match(/^2027-01-20 11:00:00\s+bob[^,]*$/);
   });
 

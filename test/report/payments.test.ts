@@ -277,6 +277,28 @@ describe("report: operations", () => {
     expect(brief((await report()).totals)).to.eql(["paid 30 ×3", "paid 10 ×1"]);
   });
 
+  it("links sides in separate runs by their operation only if they started together, and one way fits", async () => {
+    const at = "2027-01-01T10:00:00Z";
+    const side = (role: string, name: string, facts = {}) => seen(role, name, { at, payee: name, ...facts });
+    const { report } = await project({
+      a: ["together", "apart", "crowded"].map((name) => side("buyer", name, UNKNOWN)),
+      b: [
+        side("seller", "together"),
+        side("seller", "apart", { at: "2027-01-01T10:02:00Z" }),
+        side("seller", "crowded"),
+      ],
+      c: [side("buyer", "crowded")],
+    });
+    const { groups } = await report();
+    expect(groups.map(({ key, state, count }) => `${key} ${state} ×${count}`)).to.have.members([
+      "together paid ×1",
+      "apart paid ×1",
+      "apart unknown ×1",
+      "crowded paid ×2",
+      "crowded unknown ×1",
+    ]);
+  });
+
   it("counts a copy of a run once", async () => {
     const { cwd, run, report } = await project({ a: [seen("buyer", "one"), seen("buyer", "two", UNKNOWN)] });
     copyFileSync(join(cwd, ".trace/events/a.ndjson"), join(cwd, "copy.ndjson"));

@@ -27,14 +27,13 @@ function totalRow(section: string, { key, unit, state, amount, count, verified, 
   return [section, key, ...money, count, verified, withoutAmount, undefined, undefined, unit.template, ...blanks(5)];
 }
 
-function findingRow({ kind, detail, payment, sighting, payments }: Finding): Cell[] {
+function findingRow({ kind, detail, payment, sighting, count }: Finding): Cell[] {
   return [
     "finding",
     kind,
     ...moneyCells(payment.unit, payment.state, parseDecimal(payment.amount)),
-    payments.length,
-    payments.filter(({ verified }) => verified).length,
-    payments.filter(({ amount }) => amount === undefined).length,
+    count,
+    ...blanks(2),
     sighting.run.manifest.run,
     sighting.operation,
     sighting.template,

@@ -50,15 +50,15 @@ function totalJson({ unit, state, amount, count, verified, withoutAmount }: Tota
   };
 }
 
-function findingJson({ kind, detail, payment, sighting, payments }: Finding): object {
+function findingJson({ kind, detail, payment, sighting, count, repeats }: Finding): object {
   const operations = { run: sighting.run.manifest.run, operation: sighting.operation, template: sighting.template };
-  const isPurchase = payments.length > 1;
   return {
     kind,
     detail,
     ...operations,
     ...paymentJson(payment),
-    payments: isPurchase ? payments.map(paymentJson) : undefined,
+    count,
+    payments: repeats?.map(paymentJson),
   };
 }
 

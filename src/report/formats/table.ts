@@ -47,8 +47,9 @@ function section(title: string, rows: string[][], count: number): string[] {
 }
 
 function moneyCells(total: Total): string[] {
-  const { network, template } = total.unit;
-  return [stateText(total.state), safeText(sumText(sumOf(total))), safeText(network ?? template ?? "", 40)];
+  const { asset, network, template, hasNamesake } = total.unit;
+  const place = [network, template, hasNamesake && asset].filter(Boolean).join(" ");
+  return [stateText(total.state), safeText(sumText(sumOf(total))), safeText(place, 80)];
 }
 
 function attentionLines(findings: Findings): string[] {

@@ -2,8 +2,8 @@ import { formatDecimal } from "@haia-trace/core/internal";
 import { groupBy } from "../lists.js";
 import { isoTime } from "../period.js";
 import type { Report } from "../report.js";
-import { STATE_ORDER, sumOf, type Total, Totals, unitText } from "../totals.js";
-import type { Unit } from "../units.js";
+import { STATE_ORDER, sumOf, type Total, Totals } from "../totals.js";
+import { type Unit, unitText } from "../units.js";
 import { accountingText, shown } from "./markup.js";
 
 const MOST_BARS = 100;

@@ -3,6 +3,7 @@ import { safeText } from "@haia-trace/kit";
 import { type Sum, sumText } from "../totals.js";
 
 const LONGEST_TEXT = 600;
+const BLOCK_CHARACTERS = 120_000;
 
 /** HTML that is already safe. Anything else put into `html` is text. */
 export class Markup {
@@ -41,7 +42,26 @@ export function accountingText(sum: Sum): string {
 }
 
 /** Data for the page's script, as gzipped JSON in base64: small, and with no character that could end the element. */
-export function dataBlock(kind: string, value: unknown, firstRow = 0): string {
-  const packed = gzipSync(JSON.stringify(value), { level: 1 }).toString("base64");
-  return `<script type="application/gzip" data-kind="${kind}" data-first-row="${firstRow}">${packed}</script>\n`;
+export function dataBlock(kind: string, json: string, firstKey = 0): string {
+  const packed = gzipSync(json, { level: 1 }).toString("base64");
+  return `<script type="application/gzip" data-kind="${kind}" data-first-key="${firstKey}">${packed}</script>\n`;
+}
+
+/** A list that starts with its key. */
+export type Keyed = [number, ...unknown[]];
+
+/** A long list, in blocks that the page can unpack one at a time. Returns how many items there were. */
+export function* dataBlocks(kind: string, items: Iterable<Keyed>): Generator<string, number> {
+  // Items become text at once, as a block's worth of objects would outlive a collection and pile up as old garbage.
+  let [json, firstKey, count] = ["", 0, 0];
+  for (const item of items) {
+    if (json === "") firstKey = item[0];
+    json += `${json === "" ? "[" : ","}${JSON.stringify(item)}`;
+    count++;
+    if (json.length < BLOCK_CHARACTERS) continue;
+    yield dataBlock(kind, `${json}]`, firstKey);
+    json = "";
+  }
+  if (json !== "") yield dataBlock(kind, `${json}]`, firstKey);
+  return count;
 }

@@ -11,8 +11,8 @@ import type { Total } from "../totals.js";
 import type { Unit } from "../units.js";
 import { chartData } from "./chart.js";
 import { chooseContents } from "./contents.js";
-import { dataBlock, html, Markup } from "./markup.js";
-import { rowBlocks } from "./rows.js";
+import { dataBlock, dataBlocks, html, Markup } from "./markup.js";
+import { tableRows } from "./rows.js";
 import {
   attentionSection,
   caveatSection,
@@ -21,7 +21,7 @@ import {
   paymentSection,
   totalSection,
 } from "./sections.js";
-import { LONGEST_PAYLOAD, MOST_EVENTS, timelineBlocks } from "./timelines.js";
+import { LONGEST_PAYLOAD, MOST_EVENTS, readTimelines } from "./timelines.js";
 
 const MOST_UNITS = 24;
 const STYLES = ["base.css", "summary.css", "payments.css", "media.css"];
@@ -57,15 +57,16 @@ function* body(report: Report): Generator<string, void> {
 ${paymentSection(report, units)}\n`.source;
 
   const { listed, timelines } = chooseContents(report);
-  const findings = FINDING_KINDS.map((kind) => FINDING_WORDING[kind].title);
-  yield dataBlock("overview", {
+  const findings = FINDING_KINDS.map((kind) => FINDING_WORDING[kind]);
+  const overview = {
     states: STATE_WORDING,
     findings,
     total: report.ids.length,
     ...chartData(report, units),
-  });
-  yield* rowBlocks(report, listed);
-  const timelineCount = yield* timelineBlocks(report, timelines);
+  };
+  yield dataBlock("overview", JSON.stringify(overview));
+  yield* dataBlocks("payments", tableRows(report, listed));
+  const timelineCount = yield* dataBlocks("timelines", readTimelines(report, timelines));
   const omissions = [
     share("Totals are shown for", units.length, allUnits.length, "assets: those with the most payments"),
     share("The table lists", listed.length, report.ids.length, "payments: those that need attention, then the newest"),
@@ -93,7 +94,8 @@ function share(lead: string, included: number, all: number, what: string): strin
 function footer(omissions: readonly string[]): Markup {
   const remedy =
     "Totals and the chart count every payment. A report on a shorter period or on one run leaves out less.";
-  const leftOut = omissions.length > 0 ? [...omissions, remedy] : ["No payment or receipt of this period."];
+  const leftOut =
+    omissions.length > 0 ? [...omissions, remedy] : ["Every payment and timeline of this period is included."];
   const cuts = `A timeline shows at most ${MOST_EVENTS} events, and ${withCommas(LONGEST_PAYLOAD)} characters of each.`;
   return html`<footer><div id="left-out"><h2>What this page leaves out</h2><p>${leftOut.join(" ")} ${cuts}</p></div>
 <div><h2>How to read it</h2><p>A payment counts once, however many sides saw it, and different assets are never added.

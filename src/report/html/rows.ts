@@ -1,20 +1,13 @@
 import type { Report } from "../report.js";
 import { MOST_RECEIPTS_OF_A_PAYMENT } from "./contents.js";
-import { accountingText, dataBlock, shown } from "./markup.js";
-
-const ROWS_A_BLOCK = 500;
+import { accountingText, type Keyed, shown } from "./markup.js";
 
 /** The table's rows. They are lists, to keep the file small; `paymentFrom` in assets/report/data.js names the parts. */
-export function* rowBlocks(report: Report, ids: readonly number[]): Generator<string, void> {
-  for (let start = 0; start < ids.length; start += ROWS_A_BLOCK) {
-    yield dataBlock(
-      "payments",
-      ids.slice(start, start + ROWS_A_BLOCK).map((id) => rowOf(report, id)),
-    );
-  }
+export function* tableRows(report: Report, ids: readonly number[]): Generator<Keyed, void> {
+  for (const id of ids) yield rowOf(report, id);
 }
 
-function rowOf({ payments, findings }: Report, id: number): unknown[] {
+function rowOf({ payments, findings }: Report, id: number): Keyed {
   const payment = payments.get(id);
   const { state, unit, payee, resource, payer, reference, paymentId, purchaseId, disagreement, sightings } = payment;
   const receipts = sightings

@@ -6,8 +6,8 @@ import { FINDING_KINDS, FINDING_WORDING, type Finding, type FindingKind } from "
 import { groupBy } from "../lists.js";
 import { minuteText } from "../period.js";
 import { mainGroups, type Report } from "../report.js";
-import { countText, STATE_ORDER, sumOf, type Total, unitText } from "../totals.js";
-import type { Unit } from "../units.js";
+import { countText, STATE_ORDER, sumOf, type Total } from "../totals.js";
+import { type Unit, unitText } from "../units.js";
 import { accountingText, html, type Markup } from "./markup.js";
 
 const MOST_CAVEATS = 20;
@@ -70,13 +70,13 @@ export function attentionSection(report: Report): Markup {
 }
 
 function findingGroup({ findings, payments }: Report, kind: FindingKind): Markup {
-  const { title, meaning } = FINDING_WORDING[kind];
+  const { title, meaning, tone } = FINDING_WORDING[kind];
   const example = ({ payment, sighting, detail }: Finding): Markup =>
     html`<li><button type="button" class="example" data-payment="${payments.idOf(sighting.row)}">
 <span class="amount">${payment.state && accountingText(payment)}</span>
 <span class="clip">${payment.resource ?? payment.payee ?? sighting.operation}</span>
 <time>${minuteText(payment.startedAt)}</time><span class="note clip">${detail}</span></button></li>`;
-  return html`<div class="finding ${kind}"><header><h3><span class="count">${withCommas(findings.count(kind))}</span> ${title}
+  return html`<div class="finding ${tone}" id="${kind}"><header><h3><span class="count">${withCommas(findings.count(kind))}</span> ${title}
 <span class="note">${findings.stakeText(kind, accountingText)}</span></h3>
 <button type="button" class="link needs-script" data-finding="${FINDING_KINDS.indexOf(kind)}">List all</button></header>
 <p class="note">${meaning}</p><ul>${[...findings.of(kind, MOST_EXAMPLES)].map(example)}</ul></div>`;

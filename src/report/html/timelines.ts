@@ -5,30 +5,16 @@ import { STATE_WORDING } from "../../render/money.js";
 import { groupBy } from "../lists.js";
 import { Column } from "../receipt-table.js";
 import type { Report } from "../report.js";
-import { dataBlock, shown } from "./markup.js";
+import { type Keyed, shown } from "./markup.js";
 
 export const MOST_EVENTS = 200;
 export const LONGEST_PAYLOAD = 4000;
-const TIMELINES_A_BLOCK = 100;
 
-/** The page unpacks a block only when one of its receipts is opened. Returns how many timelines it gave. */
-export function* timelineBlocks(report: Report, rows: readonly number[]): Generator<string, number> {
-  let block: [number, object][] = [];
-  let count = 0;
-  for (const timeline of readTimelines(report, rows)) {
-    count++;
-    if (block.push(timeline) < TIMELINES_A_BLOCK) continue;
-    yield dataBlock("timelines", block, block[0]?.[0]);
-    block = [];
-  }
-  if (block.length > 0) yield dataBlock("timelines", block, block[0]?.[0]);
-  return count;
-}
-
-function* readTimelines(
+/** The timelines of these rows, which are in order. */
+export function* readTimelines(
   { store, payments: { table } }: Report,
   rows: readonly number[],
-): Generator<[number, object], void> {
+): Generator<Keyed, void> {
   const wanted = groupBy(rows, (row) => table.cell(row, Column.run));
   for (const [position, run] of table.runs.entries()) {
     const pending = wanted.get(position)?.reverse();
