@@ -10,11 +10,14 @@ const PARTIES: Column[] = [Column.payer, Column.payee];
 /** The parties that must be equal, strictest first. One that is left out may be named by one side only. */
 const PARTY_MATCHES: Column[][] = [PARTIES, [Column.payee], [Column.payer], []];
 
-/** Puts the rows that tell of one payment into one set. Rows with different payment ids are never joined. */
+/** Puts the rows that tell of one payment into one set. */
 export function linkReceipts(table: ReceiptTable): Partition {
   const linker = new Linker(table);
   for (const rows of table.sharing(Column.paymentId)) linker.joinAll(rows);
-  for (const rows of table.sharing(Column.operation)) linker.joinSameOperation(rows);
+  for (const rows of table.sharing(Column.operation)) {
+    linker.joinSameOperation(rows);
+    linker.joinRenamed(rows);
+  }
   for (const rows of table.sharing(Column.reference)) linker.joinSidesOfSettlement(rows);
   for (const rows of table.sharing(Column.operation)) linker.joinSidesOfOperation(rows);
   return linker.payments;
@@ -56,6 +59,15 @@ class Linker {
       for (const alike of groupBy(rows, keyOf).values()) {
         for (const row of alike) if (this.#mayBeOne(alike[0] as number, row)) this.#join(alike[0] as number, row);
       }
+    }
+  }
+
+  /** An operation id that served as the payment's id is unique everywhere, even if a better id is learned later. */
+  joinRenamed(rows: readonly number[]): void {
+    if (this.#areOne(rows)) return;
+    const sightings = rows.map((row) => this.#table.sighting(row));
+    for (const side of groupBy(sightings, ({ template }) => template).values()) {
+      if (side.some(({ paymentId, operation }) => paymentId === operation)) this.joinAll(side.map(({ row }) => row));
     }
   }
 

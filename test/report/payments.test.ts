@@ -299,6 +299,15 @@ describe("report: operations", () => {
     ]);
   });
 
+  it("follows a payment that went by its operation's id until it learned a better one", async () => {
+    const { report } = await project({
+      a: [seen("buyer", "transfer", { ...UNKNOWN, payment_id: "transfer" }), seen("buyer", "op", { payment_id: "p1" })],
+      b: [seen("buyer", "transfer", { payment_id: "hash" }), seen("buyer", "op", { payment_id: "p2" })],
+    });
+    const { totals, findings } = await report();
+    expect([findings, ...brief(totals)]).to.eql([[], "paid 30 ×3"]);
+  });
+
   it("counts a copy of a run once", async () => {
     const { cwd, run, report } = await project({ a: [seen("buyer", "one"), seen("buyer", "two", UNKNOWN)] });
     copyFileSync(join(cwd, ".trace/events/a.ndjson"), join(cwd, "copy.ndjson"));

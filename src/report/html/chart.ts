@@ -10,6 +10,7 @@ const MOST_BARS = 100;
 /** Each step is named by the first `length` characters of an ISO time. `ms` is the least that one lasts. */
 const STEPS = [
   { name: "minute", length: 16, ms: 60_000, suffix: "" },
+  { name: "ten minutes", length: 15, ms: 600_000, suffix: "0" },
   { name: "hour", length: 13, ms: 3_600_000, suffix: ":00" },
   { name: "day", length: 10, ms: 86_400_000, suffix: "" },
   { name: "month", length: 7, ms: 28 * 86_400_000, suffix: "" },
@@ -20,7 +21,7 @@ type Step = (typeof STEPS)[number];
 /** Spend over time, as one chart for each unit. Heights are floats, but every figure that is shown is exact text. */
 export function chartData({ ids, payments }: Report, units: readonly Unit[]): object {
   const [first, last] = [payments.startedAt(ids[0] as number), payments.startedAt(ids.at(-1) as number)];
-  const step = STEPS.find(({ ms }) => last - first <= ms * MOST_BARS) ?? STEPS[4];
+  const step = STEPS.find(({ ms }) => last - first <= ms * MOST_BARS) ?? (STEPS.at(-1) as Step);
   const labelOf = labeller(step);
   const totals = new Totals(({ startedAt }) => labelOf(startedAt));
   for (const id of ids) totals.add(payments.get(id));

@@ -11,9 +11,9 @@ import { type Unit, unitText } from "../units.js";
 import { accountingText, html, type Markup } from "./markup.js";
 
 const MOST_CAVEATS = 20;
-const MOST_GROUPS = 16;
+const MOST_GROUPS = 12;
 const MOST_DAY_ROWS = 62;
-const MOST_EXAMPLES = 2;
+const MOST_EXAMPLES = 6;
 
 export function caveatSection({ caveats }: Report): Markup | false {
   const more = caveats.length - MOST_CAVEATS;
@@ -71,6 +71,7 @@ export function attentionSection(report: Report): Markup {
 
 function findingGroup({ findings, payments }: Report, kind: FindingKind): Markup {
   const { title, meaning, tone } = FINDING_WORDING[kind];
+  const most = Math.max(2, Math.floor(MOST_EXAMPLES / findings.kinds.length));
   const example = ({ payment, sighting, detail }: Finding): Markup =>
     html`<li><button type="button" class="example" data-payment="${payments.idOf(sighting.row)}">
 <span class="amount">${payment.state && accountingText(payment)}</span>
@@ -79,7 +80,7 @@ function findingGroup({ findings, payments }: Report, kind: FindingKind): Markup
   return html`<div class="finding ${tone}" id="${kind}"><header><h3><span class="count">${withCommas(findings.count(kind))}</span> ${title}
 <span class="note">${findings.stakeText(kind, accountingText)}</span></h3>
 <button type="button" class="link needs-script" data-finding="${FINDING_KINDS.indexOf(kind)}">List all</button></header>
-<p class="note">${meaning}</p><ul>${[...findings.of(kind, MOST_EXAMPLES)].map(example)}</ul></div>`;
+<p class="note">${meaning}</p><ul>${[...findings.of(kind, most)].map(example)}</ul></div>`;
 }
 
 export function groupSection(report: Report): Markup {
@@ -98,10 +99,9 @@ export function groupSection(report: Report): Markup {
     ([unit, rows]) =>
       html`<table>${byUnit.length > 1 && html`<caption>${unitText(unit)}</caption>`}${rows.map(row)}</table>`,
   );
-  const which = by === "day" ? "latest" : "largest";
+  const which = by === "day" ? "the latest" : "the largest of each asset and state";
   const cut =
-    groups.length < report.groups.length &&
-    `The ${groups.length} ${which} of ${withCommas(report.groups.length)} rows. `;
+    groups.length < report.groups.length && `${groups.length} of ${withCommas(report.groups.length)} rows: ${which}. `;
   return html`<section id="groups" class="card"><h2>By ${by}</h2>
 <p class="note">${cut}A bar is a share of the total for its asset and state.</p>${tables}</section>`;
 }

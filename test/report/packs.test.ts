@@ -1,0 +1,32 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "chai";
+import { ROOT } from "../support/folders.js";
+import { brief, project } from "./shop.js";
+
+function sample(plugin: string, template: string) {
+  const lines = readFileSync(join(ROOT, "plugins", plugin, "samples", `${template}.ndjson`), "utf8")
+    .trim()
+    .split("\n");
+  return lines.map((line) => JSON.parse(line));
+}
+
+describe("report: the shipped packs", () => {
+  it("counts x402's three sides as the buyer's payments, joined or not", async () => {
+    const sides = readdirSync(join(ROOT, "plugins/x402/samples")).map((file) => file.replace(".ndjson", ""));
+    const { report, run } = await project(Object.fromEntries(sides.map((side) => [side, [sample("x402", side)]])));
+    const [buyer, apart] = [await report("--run", "x402-buyer"), await report()];
+    expect([apart.payments, apart.receipts]).to.eql([buyer.payments, buyer.payments * 3]);
+    await run("build", "--join");
+    expect((await report()).totals).to.eql(apart.totals);
+  });
+
+  it("totals Circle's transfers alike whether their notifications came in one run or many", async () => {
+    const events = sample("circle", "circle-transfer");
+    const whole = await (await project({ all: [events] })).report();
+    const scattered = await (await project(Object.fromEntries(events.map((event, run) => [run, [[event]]])))).report();
+    expect(scattered.receipts).to.be.above(whole.receipts);
+    expect(brief(scattered.totals)).to.eql(brief(whole.totals));
+    expect(scattered.findings.map(({ kind }) => kind)).to.eql(whole.findings.map(({ kind }) => kind));
+  });
+});
