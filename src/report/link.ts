@@ -7,6 +7,7 @@ import { ABSENT } from "./text-pool.js";
 /** How far apart two sides of one payment can be expected to start. */
 export const NEAR_MS = 60_000;
 const PARTIES: Column[] = [Column.payer, Column.payee];
+const OPTIONAL: Column[] = [Column.paymentId, Column.reference, ...PARTIES];
 /** The parties that must be equal, strictest first. One that is left out may be named by one side only. */
 const PARTY_MATCHES: Column[][] = [PARTIES, [Column.payee], [Column.payer], []];
 
@@ -30,6 +31,7 @@ class Linker {
   /** By root: the payment id and the asset that any row of the set names. */
   readonly #ids: Int32Array;
   readonly #assets: Int32Array;
+  readonly #joinedTraits = new Map<number, bigint>();
 
   constructor(table: ReceiptTable) {
     this.payments = new Partition(table.size);
@@ -90,9 +92,11 @@ class Linker {
     for (const alike of groupBy(priced, (row) => this.#terms(row, [Column.payee])).values()) {
       for (const burst of bursts(alike, table)) {
         const roots = distinct(burst, (row) => this.payments.root(row));
-        const traits = roots.flatMap((root) => this.#traitsOf(root, [Column.reference]));
+        const traits = roots.map((root) => this.#traitsOf(root, [Column.reference]));
+        // Sets of bits add up to their union only if no two overlap.
+        const areApart = traits.reduce((sum, bits) => sum + bits) === traits.reduce((union, bits) => union | bits);
         const payers = distinct(burst, (row) => table.cell(row, Column.payer) || undefined);
-        if (payers.length < 2 && new Set(traits).size === traits.length) this.joinAll(roots);
+        if (payers.length < 2 && areApart) this.joinAll(roots);
       }
     }
   }
@@ -100,30 +104,36 @@ class Linker {
   /** Joins each set to one that has none of its templates, and that names nothing it names differently. */
   #pairOff(roots: ReadonlySet<number>, unmatched: readonly Column[]): void {
     if (roots.size < 2) return;
-    const waiting = new Map<string, { traits: string[]; roots: number[] }>();
+    const waiting = new Map<bigint, number[]>();
     for (let root of roots) {
-      let traits = this.#traitsOf(root, unmatched);
-      for (const other of waiting.values()) {
-        if (other.roots.length === 0 || other.traits.some((trait) => traits.includes(trait))) continue;
-        root = this.#join(root, other.roots.pop() as number);
-        traits = [...traits, ...other.traits];
+      for (const [traits, others] of waiting) {
+        if (others.length > 0 && !(traits & this.#traitsOf(root, unmatched)))
+          root = this.#join(root, others.pop() as number);
       }
-      const kind = traits.sort().join();
-      const queue = waiting.get(kind) ?? { traits, roots: [] };
-      waiting.set(kind, queue);
-      queue.roots.push(root);
+      const traits = this.#traitsOf(root, unmatched);
+      if (!waiting.has(traits)) waiting.set(traits, []);
+      waiting.get(traits)?.push(root);
     }
   }
 
-  #traitsOf(root: number, unmatched: readonly Column[]): string[] {
-    const traits = new Set<string>();
-    for (const row of this.payments.members(root)) {
-      traits.add(`template ${this.#table.cell(row, Column.template)}`);
-      for (const column of [Column.paymentId, ...unmatched]) {
-        if (this.#table.cell(row, column) !== ABSENT) traits.add(`column ${column}`);
-      }
-    }
-    return [...traits];
+  /** What two sets must not both have, to be joined: a template, a payment id, or one of these columns. */
+  #traitsOf(root: number, columns: readonly Column[]): bigint {
+    const ignored = OPTIONAL.filter((column) => column !== Column.paymentId && !columns.includes(column));
+    return ignored.reduce(
+      (traits, column) => traits & ~(1n << BigInt(OPTIONAL.indexOf(column))),
+      this.#allTraits(root),
+    );
+  }
+
+  /** A bit for each optional column that a row of the set fills, and then one for each of its templates. */
+  #allTraits(root: number): bigint {
+    const joined = this.#joinedTraits.get(root);
+    if (joined !== undefined) return joined;
+    const filled = OPTIONAL.reduce<number>(
+      (bits, column, bit) => (this.#table.cell(root, column) === ABSENT ? bits : bits | (1 << bit)),
+      0,
+    );
+    return BigInt(filled) | (1n << BigInt(OPTIONAL.length + this.#table.cell(root, Column.template)));
   }
 
   #terms(row: number, more: readonly Column[]): string {
@@ -148,7 +158,9 @@ class Linker {
 
   #join(left: number, right: number): number {
     const [one, other] = [this.payments.root(left), this.payments.root(right)];
+    if (one === other) return one;
     const root = this.payments.join(one, other);
+    this.#joinedTraits.set(root, this.#allTraits(one) | this.#allTraits(other));
     for (const named of [this.#ids, this.#assets]) named[root] = named[one] || (named[other] as number);
     return root;
   }

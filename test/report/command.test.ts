@@ -147,6 +147,16 @@ describe("report: what it cannot see", () => {
     expect((await cli(["report", "--format", "html"], { cwd })).stdout).to.include("No receipts yet.");
   });
 
+  it("reports a damaged receipt that only the page reads", async () => {
+    const { cwd, run } = await project({ a: [seen("buyer", "1")] });
+    const folder = join(cwd, ".trace/receipts/a");
+    const file = join(folder, readdirSync(folder).find((name) => name.endsWith(".ndjson")) as string);
+    writeFileSync(file, readFileSync(file, "utf8").replace("EUR", "USD"));
+    const { stdout, stderr } = await run("report", "--format", "html");
+    expect(stderr).to.include("is unreadable: it was altered");
+    expect(stdout).to.include("is unreadable: it was altered").and.include("included for 0 of 1 receipts");
+  });
+
   it("names unbuilt, grown and damaged runs in every format", async () => {
     const { cwd, run, report } = await project({ grown: [seen("buyer", "1")], harmed: [seen("buyer", "2")] });
     appendFileSync(join(cwd, ".trace/events/grown.ndjson"), ndjson(seen("buyer", "3")));

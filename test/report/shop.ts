@@ -64,3 +64,7 @@ export async function project(runs: Record<string, unknown[][]>, files: Record<s
 export function brief(totals: { state: string; amount: string; count: number }[]) {
   return totals.map(({ state, amount, count }) => `${state} ${amount} ×${count}`);
 }
+
+export const UNKNOWN = { state: "unknown", delivered: false };
+export const NOT_PAID = { state: "not_paid", delivered: false };
+export const VERIFIED = { verified: true };

@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { withCommas } from "@haia-trace/kit";
 import { STATE_WORDING } from "../../render/money.js";
+import { listCaveats } from "../../store/caveats.js";
 import { FINDING_KINDS, FINDING_WORDING } from "../findings.js";
 import { groupBy } from "../lists.js";
 import { emptyText, periodText, type Report, scopeText } from "../report.js";
@@ -66,8 +67,13 @@ ${paymentSection(report, units)}\n`.source;
   };
   yield dataBlock("overview", JSON.stringify(overview));
   yield* dataBlocks("payments", tableRows(report, listed));
+  const damagedBefore = report.store.unreadable.length;
   const timelineCount = yield* dataBlocks("timelines", readTimelines(report, timelines));
+  // Totals read only the indexes, so a damaged receipt is first met here.
+  const damage = listCaveats(report.store, []).slice(damagedBefore);
+  report.caveats.push(...damage);
   const omissions = [
+    damage[0],
     share("Totals are shown for", units.length, allUnits.length, "assets: those with the most payments"),
     share("The table lists", listed.length, report.ids.length, "payments: those that need attention, then the newest"),
     share(
@@ -97,7 +103,7 @@ function footer(omissions: readonly string[]): Markup {
   const leftOut =
     omissions.length > 0 ? [...omissions, remedy] : ["Every payment and timeline of this period is included."];
   const cuts = `A timeline shows at most ${MOST_EVENTS} events, and ${withCommas(LONGEST_PAYLOAD)} characters of each.`;
-  return html`<footer><div id="left-out"><h2>What this page leaves out</h2><p>${leftOut.join(" ")} ${cuts}</p></div>
+  return html`<footer><div id="left-out"><h2>What this page leaves out</h2><p>${leftOut.map((line) => `${line} `)}${cuts}</p></div>
 <div><h2>How to read it</h2><p>A payment counts once, however many sides saw it, and different assets are never added.
 “Verified” rests on a witness independent of the other party, such as a chain or a ledger; the rest is as reported.
 Made by haia-trace.</p></div>
