@@ -41,7 +41,7 @@ export function* generateEvents(events: number, shape: Shape = "friendly", seed 
       [order[at], order[other]] = [order[other] as number, order[at] as number];
     }
   }
-  for (const seq of order) yield eventAt(seq, events, shape, noise);
+  for (const seq of order) yield eventAt(seq, events, shape, noise, START + seed);
 }
 
 type Noise = (purpose: string, index: number) => Buffer;
@@ -53,7 +53,7 @@ function noiseFor(seed: number): Noise {
     cipher.update(purpose.slice(0, 6) + String(index).padStart(16 - Math.min(purpose.length, 6)));
 }
 
-function eventAt(seq: number, events: number, shape: Shape, noise: Noise): TraceEvent {
+function eventAt(seq: number, events: number, shape: Shape, noise: Noise, start: number): TraceEvent {
   const waveStart = seq - (seq % (PAYMENTS_IN_FLIGHT * EVENTS_A_PAYMENT));
   const waveWidth = Math.min(PAYMENTS_IN_FLIGHT, Math.ceil((events - waveStart) / EVENTS_A_PAYMENT));
   const payment = waveStart / EVENTS_A_PAYMENT + ((seq - waveStart) % waveWidth);
@@ -65,7 +65,7 @@ function eventAt(seq: number, events: number, shape: Shape, noise: Noise): Trace
   return {
     event_id: uuid(noise("event", seq)),
     event_type,
-    occurred_at: new Date(START + seq * 11).toISOString(),
+    occurred_at: new Date(start + seq * 11).toISOString(),
     context_id: uuid(noise("op", operation)),
     seq,
     adapter: "bench",

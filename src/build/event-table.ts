@@ -7,28 +7,32 @@ export const NO_OPERATION = -1;
 /** What the first pass keeps of each event. No text is kept. */
 export interface EventColumns {
   /** In the run's files, taken end to end. */
-  offsets: Float64Array<ArrayBuffer>;
-  sizes: Uint32Array<ArrayBuffer>;
-  lines: Uint32Array<ArrayBuffer>;
-  times: Float64Array<ArrayBuffer>;
-  seqs: Float64Array<ArrayBuffer>;
-  idHashes: Int32Array<ArrayBuffer>;
-  operationHashes: Int32Array<ArrayBuffer>;
+  offsets: Float64Array;
+  sizes: Uint32Array;
+  lines: Uint32Array;
+  times: Float64Array;
+  seqs: Float64Array;
+  idHashes: Int32Array;
+  operationHashes: Int32Array;
   /** A second hash of the operation's id. Zero stands for no operation. */
-  fingerprints: Int32Array<ArrayBuffer>;
+  fingerprints: Int32Array;
 }
 
-/** Callers ask for the most rows that they could need: the system gives no memory to the part never touched. */
+/**
+ * Columns that every thread can reach. Callers ask for the most rows that they could need: the system gives no memory to
+ * the part never touched.
+ */
 export function sizeColumns(capacity: number): EventColumns {
+  const memory = (bytesARow: number): SharedArrayBuffer => new SharedArrayBuffer(capacity * bytesARow);
   return {
-    offsets: new Float64Array(capacity),
-    sizes: new Uint32Array(capacity),
-    lines: new Uint32Array(capacity),
-    times: new Float64Array(capacity),
-    seqs: new Float64Array(capacity),
-    idHashes: new Int32Array(capacity),
-    operationHashes: new Int32Array(capacity),
-    fingerprints: new Int32Array(capacity),
+    offsets: new Float64Array(memory(8)),
+    sizes: new Uint32Array(memory(4)),
+    lines: new Uint32Array(memory(4)),
+    times: new Float64Array(memory(8)),
+    seqs: new Float64Array(memory(8)),
+    idHashes: new Int32Array(memory(4)),
+    operationHashes: new Int32Array(memory(4)),
+    fingerprints: new Int32Array(memory(4)),
   };
 }
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { decodeEventLine, type TraceEvent } from "@haia-trace/core";
+import { decodeEventLine, MAX_LINE_BYTES, type TraceEvent } from "@haia-trace/core";
 import type { Crew } from "./crew.js";
-import { type EventColumns, EventTable } from "./event-table.js";
+import { type EventColumns, EventTable, SHORTEST_EVENT, sizeColumns } from "./event-table.js";
 import { badLinesError, type LineNote, LineNotes, MOST_BAD_LINES_SHOWN } from "./line-notes.js";
 import { type Plan, planReading } from "./plan.js";
 import type { Scanned, ScanTask } from "./scan.js";
@@ -30,19 +30,15 @@ export async function firstPass(
     torn: new LineNotes(),
     skipped: new LineNotes(),
   };
-  const tasks = sources.flatMap((source) =>
-    Array.from(
-      crew.files.stretchesOf(source, SCAN_TASK_BYTES),
-      (stretch): ScanTask => ({ kind: "scan", source, ...stretch }),
-    ),
-  );
+  const spareColumns: EventColumns[] = [];
 
   let linesBefore = 0;
-  for await (const [{ source, start, end }, scanned] of crew.scan(tasks)) {
+  for await (const [{ source, start, end, columns }, scanned] of crew.scan(tasksOf(crew, spareColumns))) {
     if (start === 0) linesBefore = 0;
-    renumber(scanned, linesBefore);
+    renumber(scanned, columns, linesBefore);
     linesBefore += scanned.lines;
-    const conflicts = addRows(table, scanned, crew, findings);
+    const conflicts = addRows(table, columns, scanned.rows, crew, findings);
+    spareColumns.push(columns);
     for (const note of scanned.torn) findings.torn.add(note);
     for (const note of [...scanned.bad, ...conflicts].sort((left, right) => left.line - right.line))
       findings.skipped.add(note);
@@ -54,13 +50,36 @@ export async function firstPass(
   return { plan: planReading(table, crew.files), findings };
 }
 
-function renumber({ rows, columns, torn, bad }: Scanned, linesBefore: number): void {
+/** Columns are used again, because otherwise they pile up between garbage collections. */
+function* tasksOf({ setup, files }: Crew, spareColumns: EventColumns[]): Generator<ScanTask, void> {
+  for (const source of setup.sources) {
+    for (const { start, end } of files.stretchesOf(source, SCAN_TASK_BYTES)) {
+      const rows = Math.ceil(Math.min(end - start, SCAN_TASK_BYTES + MAX_LINE_BYTES) / SHORTEST_EVENT);
+      const spare = spareColumns.pop();
+      yield {
+        kind: "scan",
+        source,
+        start,
+        end,
+        columns: spare && spare.sizes.length >= rows ? spare : sizeColumns(2 * rows),
+      };
+    }
+  }
+}
+
+function renumber({ rows, torn, bad }: Scanned, columns: EventColumns, linesBefore: number): void {
   for (let at = 0; at < rows; at++) (columns.lines[at] as number) += linesBefore;
   for (const note of [...torn, ...bad]) note.line += linesBefore;
 }
 
 /** Returns the lines whose id belongs to a different event. */
-function addRows(table: EventTable, { rows, columns }: Scanned, { files }: Crew, findings: LineFindings): LineNote[] {
+function addRows(
+  table: EventTable,
+  columns: EventColumns,
+  rows: number,
+  { files }: Crew,
+  findings: LineFindings,
+): LineNote[] {
   const conflicts: LineNote[] = [];
   const eventAt = ({ offsets, sizes }: EventColumns, row: number): TraceEvent =>
     decodeTrusted(decodeEventLine, files.text(offsets[row] as number, sizes[row] as number));

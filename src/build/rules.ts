@@ -7,7 +7,7 @@ import { createSpeller, type Speller } from "./spelling.js";
 export interface EventKind {
   isMisspelt: boolean;
   isUnlisted: boolean;
-  /** The jobs whose `applies_to` an event of this type and role could fit. */
+  /** The named jobs, and those whose `applies_to` an event of this type and role could fit. */
   candidates: ReadyJob[];
 }
 
@@ -53,7 +53,7 @@ export function rulesFor({ jobs, vocabularies }: Setup): Rules {
     isMisspelt: speller.problemWith({ event_type, role }) !== undefined,
     isUnlisted: speller.isUnlisted(event_type),
     candidates: ready.filter(
-      ({ index }) => payloadTestsFor(sources[index]?.applies_to ?? [], event_type, role).length > 0,
+      ({ index, named }) => named || payloadTestsFor(sources[index]?.applies_to ?? [], event_type, role).length > 0,
     ),
   }));
   const rules = { jobs: ready, speller, kindOf };

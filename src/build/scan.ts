@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { MAX_LINE_BYTES, type TraceEvent } from "@haia-trace/core";
 import { linesOf, type RunLine, readRunBlocks } from "@haia-trace/core/file";
 import { readLineParts } from "@haia-trace/core/internal";
-import { type EventColumns, SHORTEST_EVENT, sizeColumns } from "./event-table.js";
+import { type EventColumns, SHORTEST_EVENT } from "./event-table.js";
 import { hashText } from "./hash-index.js";
 import type { LineNote } from "./line-notes.js";
 import { rulesFor } from "./rules.js";
@@ -16,12 +16,13 @@ export interface ScanTask {
   source: Source;
   start: number;
   end: number;
+  /** To be filled from row 0. */
+  columns: EventColumns;
 }
 
 /** Line numbers count from the start of the task. */
 export interface Scanned {
   rows: number;
-  columns: EventColumns;
   lines: number;
   torn: LineNote[];
   bad: LineNote[];
@@ -30,10 +31,9 @@ export interface Scanned {
 const NEWLINE = 0x0a;
 
 /** The first pass over a stretch of a run: where each event lies, when it happened, and hashes of its ids. */
-export function scanStretch({ source, start, end }: ScanTask, setup: Setup): Scanned {
+export function scanStretch({ source, start, end, columns }: ScanTask, setup: Setup): Scanned {
   const { speller } = rulesFor(setup);
-  const columns = sizeColumns(Math.ceil((end - start) / SHORTEST_EVENT));
-  const scanned: Scanned = { rows: 0, columns, lines: 0, torn: [], bad: [] };
+  const scanned: Scanned = { rows: 0, lines: 0, torn: [], bad: [] };
 
   function placeRow(offset: number, size: number): void {
     columns.offsets[scanned.rows] = source.base + offset;

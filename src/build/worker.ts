@@ -25,10 +25,7 @@ const setup: Setup = workerData;
 const files = new SourceFiles(setup.sources);
 
 function perform(task: Request["task"]): [Reply, ArrayBuffer[]] {
-  if (task.kind === "scan") {
-    const scanned = scanStretch(task, setup);
-    return [scanned, Object.values(scanned.columns).map(({ buffer }) => buffer)];
-  }
+  if (task.kind === "scan") return [scanStretch(task, setup), []];
   const pieces: Piece[] = [];
   const tally = assembleOperations(task, setup, files, (piece) => pieces.push(piece));
   return [{ pieces, tally }, pieces.flatMap((piece) => ("block" in piece ? piece.block.buffer : []))];

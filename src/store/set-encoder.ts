@@ -8,6 +8,11 @@ export type SetPiece =
   | { file: "receipts" | "index"; block: Block }
   | { file: "keys"; operations: string[]; receiptBytes: number[]; rowBytes: number[] };
 
+export interface EventTexts {
+  size: number;
+  jsonAt(index: number): string;
+}
+
 const LONGEST_TEXT = 32 * 1024;
 
 /** Encodes a stretch of a receipt set, on any thread. docs/store.md describes the files. */
@@ -22,19 +27,17 @@ export class SetEncoder {
   }
 
   /** `ordinal` is the operation's place in the run. The events' JSON is copied in as it is. */
-  add(ordinal: number, verdict: Verdict, summary: Summary, events: Iterable<{ json: string }>, escaped: Escape): void {
+  add(ordinal: number, verdict: Verdict, summary: Summary, events: EventTexts, escaped: Escape): void {
     const [receiptStart, rowStart] = [this.#receipts.bytes, this.#index.bytes];
     const encoded = receiptJson(verdict, summary, escaped);
     let text = encoded.opening;
     let crc = 0;
-    let separator = "";
-    for (const { json } of events) {
+    for (let index = 0; index < events.size; index++) {
       if (text.length > LONGEST_TEXT) {
         crc = this.#receipts.writeChecked(text, crc);
         text = "";
       }
-      text += separator + json;
-      separator = ",";
+      text += index > 0 ? `,${events.jsonAt(index)}` : events.jsonAt(index);
     }
     crc = this.#receipts.writeChecked(`${text}]}\n`, crc);
 

@@ -60,6 +60,12 @@ describe("build", () => {
     expect(run.unclaimed).to.eql({ operations: 1, event_types: { "app.order.placed": 1 } });
   });
 
+  it("shows a template the whole operation, though only a later event makes it apply", async () => {
+    const files = { ".trace/templates/signed.yml": `${SIGNED}applies_to: [{ event: x402.payment.responded }]` };
+    const [run] = (await project({ run: buyerPayment("op") }, files).json("build")).runs;
+    expect(run.receipts[0]).to.nested.include({ "operation.template": "signed", completeness: "full" });
+  });
+
   it("looks for a name in the project first, then in the packs, and takes a path", async () => {
     const { json } = project({ run: mixed() }, { ".trace/templates/x402-seller.yaml": SIGNED, "mine.yaml": SIGNED });
     const origins = ["x402-seller", "x402-buyer", "./mine.yaml"].map(

@@ -37,14 +37,16 @@ const NOTHING: Sightings = { positions: [], values: [] };
 export class Questionnaire {
   readonly #questions = new Map<string, Question>();
 
-  readonly probesFor: (event: TraceEvent) => Probe[] = byEventKind((eventType, role) =>
-    [...this.#questions.values()]
+  readonly kindOf: (event: TraceEvent) => { eventType: string; probes: Probe[] } = byEventKind((eventType, role) => ({
+    // One copy of the text serves every event of the type.
+    eventType,
+    probes: [...this.#questions.values()]
       .map((question) => ({
         question,
         tests: payloadTestsFor(question.witnesses, eventType, role, question.roleOptional && role === undefined),
       }))
       .filter(({ tests }) => tests.length > 0),
-  );
+  }));
 
   get size(): number {
     return this.#questions.size;
@@ -98,8 +100,9 @@ export class Evidence {
   /** Events must arrive in the total order. */
   add(event: TraceEvent): void {
     const position = this.#eventIds.push(event.event_id) - 1;
-    this.#eventTypes.push(event.event_type);
-    for (const { question, tests } of this.#questionnaire.probesFor(event)) {
+    const { eventType, probes } = this.#questionnaire.kindOf(event);
+    this.#eventTypes.push(eventType);
+    for (const { question, tests } of probes) {
       const seen = this.#sightings[question.slot];
       if ((seen && question.firstOnly) || !passesAny(tests, event.payload)) continue;
       const value = question.read?.(event);

@@ -25,12 +25,14 @@ const NEWLINE = 0x0a;
 const BLOCK_BYTES = 64 * 1024;
 // A BOM and a CR do not count towards the limit.
 const LONGEST_LINE = MAX_LINE_BYTES + 4;
+/** A large run is read as hundreds of stretches, whose buffers would pile up between garbage collections. */
+const spareBuffers: Buffer[] = [];
 
 /** Streams a run file, or whole lines of it, in constant memory. */
 export function* readRunBlocks(path: string, start = 0, end = Infinity): Generator<RunBlock, void> {
   const file = openSync(path, "r");
+  const buffer = spareBuffers.pop() ?? Buffer.allocUnsafe(LONGEST_LINE + BLOCK_BYTES);
   try {
-    const buffer = Buffer.allocUnsafe(Math.min(LONGEST_LINE + BLOCK_BYTES, end - start));
     let offset = start;
     let held = 0;
     let isInLongLine = false;
@@ -57,6 +59,7 @@ export function* readRunBlocks(path: string, start = 0, end = Infinity): Generat
       offset += used;
     }
   } finally {
+    spareBuffers[0] = buffer;
     closeSync(file);
   }
 }
