@@ -2,7 +2,6 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import type { OperationTemplate } from "@haia-trace/core";
-import { isRecord } from "@haia-trace/core/internal";
 import type { Glossary } from "../packs/glossary.js";
 
 export const STORE_FORMAT = 1;
@@ -72,25 +71,50 @@ export function setKey({ name, template }: Pick<ReceiptSet, "name" | "template">
   return `${name}\n${template.template}`;
 }
 
-export function encodeManifest(manifest: Manifest): string {
-  return `${JSON.stringify({ format: STORE_FORMAT, crc: crc32(JSON.stringify(manifest)), ...manifest })}\n`;
+/** The bulk of a manifest, and the same in nearly every run. */
+interface Definitions {
+  glossary: Glossary;
+  templates: OperationTemplate[];
+}
+
+const MOST_DEFINITIONS_KEPT = 64;
+const knownDefinitions = new Map<string, Definitions>();
+
+/** JSON in three lines, so that a reader of many runs can parse their definitions once. */
+export function encodeManifest({ glossary, sets, ...run }: Manifest): string {
+  const contents = { ...run, sets: sets.map((set) => ({ ...set, template: undefined })) };
+  const definitions: Definitions = { glossary, templates: sets.map(({ template }) => template) };
+  const body = `"contents":${JSON.stringify(contents)},\n"definitions":${JSON.stringify(definitions)}}\n`;
+  return `{"format":${STORE_FORMAT},"crc":${crc32(body)},\n${body}`;
 }
 
 export function readManifest(folder: string): Manifest {
   const path = join(folder, MANIFEST_FILE);
-  let value: unknown;
+  let text: string;
   try {
-    value = JSON.parse(readFileSync(path, "utf8"));
-  } catch (error) {
-    throw new StoreDamage(path, error instanceof SyntaxError ? "it is not JSON" : "it cannot be read");
+    text = readFileSync(path, "utf8");
+  } catch {
+    throw new StoreDamage(path, "it cannot be read");
   }
-  const { format, crc, ...manifest } = isRecord(value) ? value : ({} as Record<string, unknown>);
-  if (typeof format === "number" && format > STORE_FORMAT) {
+  const [head = "", contentsLine = "", definitionsLine = ""] = text.split("\n", 3);
+  const format = Number(/^\{"format":(\d+)/.exec(head)?.[1]);
+  if (format > STORE_FORMAT) {
     throw new StoreDamage(
       path,
       `it is in store format ${format}, from a newer haia-trace; this one reads ${STORE_FORMAT}`,
     );
   }
-  if (format !== STORE_FORMAT || crc !== crc32(JSON.stringify(manifest))) throw new StoreDamage(path, "it was altered");
-  return manifest as unknown as Manifest;
+  if (head !== `{"format":${STORE_FORMAT},"crc":${crc32(text.slice(head.length + 1))},`) {
+    throw new StoreDamage(path, "it was altered");
+  }
+  const contents: Manifest = JSON.parse(contentsLine.slice('"contents":'.length, -1));
+  const { glossary, templates } = definitionsOf(definitionsLine.slice('"definitions":'.length, -1));
+  const sets = contents.sets.map((set, at) => ({ ...set, template: templates[at] as OperationTemplate }));
+  return { ...contents, glossary, sets };
+}
+
+function definitionsOf(json: string): Definitions {
+  const definitions: Definitions = knownDefinitions.get(json) ?? JSON.parse(json);
+  if (knownDefinitions.size < MOST_DEFINITIONS_KEPT) knownDefinitions.set(json, definitions);
+  return definitions;
 }
