@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { type DataPath, messageOf, type Problem } from "@haia-trace/core/internal";
-import type { Document, Node } from "yaml";
+import type { Document, Node, Pair } from "yaml";
 import { CommandError } from "./errors.js";
 
 export const MAX_DOCUMENT_BYTES = 1024 * 1024;
@@ -39,20 +39,20 @@ export function formatProblem({ file, line, column, message }: LocatedProblem): 
   return `${file}:${line}:${column}: ${message}`;
 }
 
-export function readYamlFile(file: string): YamlDocument {
+export function readYamlFile(file: string, numberKeys?: readonly string[]): YamlDocument {
   const stats = statSync(file);
   if (stats.isDirectory()) throw new CommandError(`${file} is a folder`, { suggestion: "Name a file." });
   if (stats.size > MAX_DOCUMENT_BYTES) return refused(file, TOO_LARGE);
-  return parseYaml(readFileSync(file), file);
+  return parseYaml(readFileSync(file), file, numberKeys);
 }
 
 const TOO_LARGE = "the file is over the limit of 1 MiB";
 
 /**
  * Parses YAML or JSON. A number that would not survive as a double (`0xAbC`, `0.10`, `007`, 30 digits) is kept as the
- * text that was typed.
+ * text that was typed, except under one of `numberKeys`.
  */
-export function parseYaml(bytes: Uint8Array, file: string): YamlDocument {
+export function parseYaml(bytes: Uint8Array, file: string, numberKeys?: readonly string[]): YamlDocument {
   if (bytes.length > MAX_DOCUMENT_BYTES) return refused(file, TOO_LARGE);
   let text: string;
   try {
@@ -64,11 +64,11 @@ export function parseYaml(bytes: Uint8Array, file: string): YamlDocument {
 
   parsedAhead ??= new Map(JSON.parse(readFileSync(PARSED_AHEAD, "utf8")));
   const value = parsedAhead.get(text);
-  if (value === undefined) return parseYamlText(text, file);
+  if (value === undefined) return parseYamlText(text, file, numberKeys);
   return { value, text, problems: [], locate: (...place) => parseYamlText(text, file).locate(...place) };
 }
 
-export function parseYamlText(text: string, file: string): YamlDocument {
+export function parseYamlText(text: string, file: string, numberKeys: readonly string[] = []): YamlDocument {
   const { Document, isScalar, LineCounter, parseAllDocuments } = yaml();
   const lines = new LineCounter();
   // YAML counts a lone CR as a line break, but the parser does not.
@@ -88,7 +88,7 @@ export function parseYamlText(text: string, file: string): YamlDocument {
   const locate: YamlDocument["locate"] = ({ path, inKey, message }, shown = message) =>
     at(offsetOf(document, path, inKey === true), shown);
   try {
-    return { value: problems.length > 0 ? undefined : exactValue(document), text, problems, locate };
+    return { value: problems.length > 0 ? undefined : exactValue(document, numberKeys), text, problems, locate };
   } catch (error) {
     return { value: undefined, text, problems: [at(0, messageOf(error))], locate };
   }
@@ -109,16 +109,17 @@ function refused(file: string, message: string): YamlDocument {
   return { value: undefined, text: "", problems: [problem], locate: () => problem };
 }
 
-function exactValue(document: Document): unknown {
+function exactValue(document: Document, numberKeys: readonly string[]): unknown {
   // The parser's own `resolve` walks the whole document for each alias.
   const anchors = new Map<string | undefined, Node>();
   yaml().visit(document, {
     Collection(_key, node): void {
       anchors.set(node.anchor, node);
     },
-    Scalar(_key, node): void {
+    Scalar(_key, node, ancestors): void {
       anchors.set(node.anchor, node);
       if (typeof node.value !== "number" || node.source === undefined) return;
+      if (numberKeys.includes(String((ancestors.at(-1) as Partial<Pair>).key))) return;
       if (String(node.value) !== node.source || Math.abs(node.value) > Number.MAX_SAFE_INTEGER)
         node.value = node.source;
     },

@@ -17,7 +17,7 @@ export function inspectTemplate(
   vocabularies: readonly Vocabulary[],
   findShapeProblems: (value: unknown) => Problem[] = findTemplateProblems,
 ): Inspection {
-  const { value, text, problems: syntaxProblems, locate } = readYamlFile(path);
+  const { value, text, problems: syntaxProblems, locate } = readYamlFile(path, ["version", "within_seconds"]);
   if (syntaxProblems.length > 0) return { text, problems: syntaxProblems };
   const problems = [...findShapeProblems(value), ...findVocabularyProblems(value, vocabularies)]
     .map((problem) => locate(problem, describeProblem(problem)))

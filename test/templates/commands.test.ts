@@ -54,6 +54,7 @@ checks:
       bom: `\uFEFF${scaffold}`,
       crlf: scaffold.replaceAll("\n", "\r\n"),
       cr: scaffold.replaceAll("\n", "\r"),
+      decimal: scaffold.replace("version: 1", "version: 1.0"),
       trailing: `${scaffold}---\n`,
       marked: `---\n${scaffold}...\n`,
     };
