@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import type { Receipt } from "haia-trace";
+import type { EventWriter, Receipt } from "haia-trace";
 import { createFileEventWriter } from "haia-trace/file";
 import { formatUnits } from "viem";
 import { LocalChain } from "./chain.js";
@@ -37,7 +37,7 @@ function summarize(receipts: Receipt[]): void {
   }
 }
 
-const writerFor = (run: string) => createFileEventWriter(join(folder, ".trace/events", `${run}.ndjson`));
+const writerFor = (run: string): EventWriter => createFileEventWriter(join(folder, ".trace/events", `${run}.ndjson`));
 const chain = await LocalChain.start();
 const market = await openMarket(chain, {
   buyer: writerFor("agent"),

@@ -7,15 +7,19 @@ import { LocalChain } from "./chain.js";
 import { type Market, openMarket, type Writers } from "./market.js";
 
 const fromRoot = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
-const SIDES = ["buyer", "seller", "facilitator"];
-const paths = SIDES.map((side) => fromRoot(`plugins/x402/samples/x402-${side}.ndjson`));
+const sampleOf = (side: string): string => fromRoot(`plugins/x402/samples/x402-${side}.ndjson`);
+const paths = ["buyer", "seller", "facilitator"].map(sampleOf);
 
 for (const path of paths) rmSync(path, { force: true });
-const writers = Object.fromEntries(SIDES.map((side, index) => [side, createFileEventWriter(paths[index] as string)]));
+const writers: Writers = {
+  buyer: createFileEventWriter(sampleOf("buyer")),
+  seller: createFileEventWriter(sampleOf("seller")),
+  facilitator: createFileEventWriter(sampleOf("facilitator")),
+};
 
 async function withMarket(work: (market: Market, chain: LocalChain) => Promise<unknown>): Promise<void> {
   const chain = await LocalChain.start();
-  const market = await openMarket(chain, writers as Writers);
+  const market = await openMarket(chain, writers);
   await work(market, chain);
   market.stop();
   chain.stop();

@@ -136,7 +136,7 @@ describe("x402 payments by the official SDK on a local chain", () => {
     const response = await world.paidFetch(`${world.url}/goods`);
     cut();
     expect(await response.text().catch((error) => error.message)).to.equal("terminated");
-    await until(() => faultsOf(world.receipts()[0]).includes("x402.delivery.failed"));
+    expect(faultsOf(world.receipts()[0]), "before the reader can end the process").to.eql(["x402.delivery.failed"]);
     expect(await world.charged()).to.equal(PRICE);
     expect(world.verdicts()).to.eql(["partial paid"]);
     await world.reconcile();
@@ -187,6 +187,8 @@ describe("x402 payments by the official SDK on a local chain", () => {
     expect(second?.payment_id).not.to.equal(first?.payment_id);
     expect(second?.purchase_id).to.equal(first?.purchase_id);
     expect(third?.purchase_id).not.to.equal(first?.purchase_id);
+    await cli(["build", "--all", "--dir", world.dir]);
+    expect((await cli(["report", "--dir", world.dir])).stdout).to.include("Paid more than once: 1 (0.02 USDC)");
   });
 
   it("the seller settles, then answers 402", async () => {

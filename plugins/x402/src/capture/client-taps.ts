@@ -19,7 +19,7 @@ export function tapClient(attachment: Attachment, destination: Destination): voi
   const creating: CallObserver = (first, second) => {
     // Circle's method takes a version and the one option, in place of the offer.
     const offer = typeof first === "number" ? { x402Version: first, accepts: [second] } : loose(first);
-    const signing = { offer, startedAt: new Date().toISOString() };
+    const signing = { offer, startedAt: destination.now() };
     return {
       resolved: (signed) => buyer.signed(loose(signed), signing),
       rejected: (error) => buyer.refused(error, signing),

@@ -55,6 +55,8 @@ export class Destination {
   readonly sink: object;
   readonly role: Role | undefined;
   readonly report: (error: unknown) => void;
+  /** The time, for an event that is written later. Undefined if the caller's recorder keeps the clock. */
+  readonly now: () => string | undefined;
   readonly #write: (input: EventInput) => boolean;
 
   constructor(options: CaptureOptions | undefined, role: Role | undefined) {
@@ -62,6 +64,7 @@ export class Destination {
     this.sink = Object(writer ?? recorder ?? stderrWriter);
     this.role = role;
     this.report = createReporter(onError);
+    this.now = (): string | undefined => (recorder ? undefined : new Date().toISOString());
     const stamper = recorder ?? sharedRecorder(this);
     const write = (input: EventInput): boolean => (writer ?? stderrWriter).write(stamper.event(input));
     this.#write = recorder && !writer ? (input): boolean => recordOr(recorder, input, write) : write;

@@ -1,5 +1,6 @@
+import { TraceError } from "@haia-trace/core";
 import { optionsIn } from "../wire/terms.js";
-import { type HeaderReader, type Loose, loose, paymentIn } from "../wire/values.js";
+import { type HeaderReader, type Loose, loose, paymentIn, settlementIn } from "../wire/values.js";
 import { Buyer, type SignedPayment } from "./buyer.js";
 import { answerIn } from "./client-taps.js";
 import { type CaptureOptions, Destination, isDisabled } from "./destination.js";
@@ -9,6 +10,7 @@ import { Recent } from "./recent.js";
 const MOST_URLS_REMEMBERED = 1024;
 const MOST_OPTIONS_REMEMBERED = 32;
 const LARGEST_OFFER_BYTES = 64 * 1024;
+const STREAM_CLOSED = Symbol.for("nodejs.webstream.isClosedPromise");
 
 // biome-ignore lint/suspicious/noExplicitAny: any fetch will do, and its own type is handed back.
 type AnyFetch = (input: any, init?: any) => Promise<unknown>;
@@ -37,9 +39,18 @@ export function traceFetch<Fetch extends AnyFetch>(fetch: Fetch, options?: Captu
     };
   }
 
+  function unpaid(input: unknown, response: Response): void {
+    v1Offers.note(input, response);
+    if (!settlementIn((name) => response.headers.get(name))) return;
+    const advice = "put it inside, as in wrapFetchWithPayment(traceFetch(fetch), client)";
+    destination.report(
+      new TraceError("invalid_option", `traceFetch() saw a settlement but not its payment: ${advice}`),
+    );
+  }
+
   return observed(fetch, "fetch", destination, (input, init) => {
     const signed = paymentIn(requestHeaders(input, init));
-    if (!signed) return { resolved: (response) => v1Offers.note(input, response as Response) };
+    if (!signed) return { resolved: (response) => unpaid(input, response as Response) };
     const payment = buyer.signed(signed, { offer: signed.accepted ? undefined : v1Offers.for(input) });
     return payment && paid(payment);
   }) as Fetch;
@@ -57,11 +68,14 @@ function requestHeaders(input: unknown, init: unknown): HeaderReader {
  * fetch made. Other runtimes have no such means, and there a cut body goes unseen.
  */
 function onBodyError(body: unknown, tell: (error: unknown) => void): void {
-  const streams = globalThis.process?.getBuiltinModule?.("stream");
-  if (!body || !streams) return;
-  streams.finished(body as NodeJS.ReadableStream, (error) => {
-    if (error) tell(error);
-  });
+  if (!body) return;
+  // `finished` waits on this promise too, but calls back a tick after the reader, which may have ended the process.
+  const closed = (body as Record<symbol, { promise?: Promise<void> } | undefined>)[STREAM_CLOSED]?.promise;
+  if (closed) closed.catch(tell);
+  else
+    globalThis.process
+      ?.getBuiltinModule?.("stream")
+      .finished(body as NodeJS.ReadableStream, (error) => error && tell(error));
 }
 
 /** A v1 payment does not name its asset. The offer does, in the body of the 402 before it. */

@@ -29,7 +29,7 @@ const UINT256 = /^(?:\d{1,78}|0x[\da-f]{1,64})$/;
 export function claimOf(payment: RunPayment): Claim | string {
   const { network, asset = "", pay_to: payee = "", amount = "" } = payment;
   if (payment.isAmbiguous) return "its events disagree about its terms";
-  if (network === undefined) return "its terms were not recorded";
+  if (network === undefined) return "no agreed terms were recorded";
   const chainId = chainIdOf(network);
   if (chainId === undefined) return `${network} is not a known EVM network`;
   if (isDeferred(payment.kind as PaymentKind)) return "it settles later in a batch, with no transfer of its own";

@@ -6,6 +6,7 @@ import type { Chain } from "./chain.js";
 import { type Claim, claimOf } from "./claims.js";
 import { connect } from "./endpoints.js";
 import { type Finding, faulted, findingFrom, unchecked } from "./findings.js";
+import { groupsOf } from "./group.js";
 import { inquire, TakenTransfers } from "./inquiry.js";
 import { networkName } from "./networks.js";
 import { RpcFault } from "./rpc.js";
@@ -91,12 +92,8 @@ function sortOut(payments: RunPayment[], chains: ReadonlyMap<number, Chain>): So
 
 /** Lots of one token on one chain, each close together in time so that few log queries cover it. */
 function* lotsOf(claims: Claim[]): Generator<Claim[], void> {
-  const byToken = new Map<string, Claim[]>();
-  for (const claim of claims.toSorted((left, right) => left.payment.seenAt - right.payment.seenAt)) {
-    const token = `${claim.chainId} ${claim.asset}`;
-    if (!byToken.get(token)?.push(claim)) byToken.set(token, [claim]);
-  }
-  for (const group of byToken.values()) {
+  const inOrder = claims.toSorted((left, right) => left.payment.seenAt - right.payment.seenAt);
+  for (const group of groupsOf(inOrder, ({ chainId, asset }) => `${chainId} ${asset}`)) {
     for (let start = 0; start < group.length; start += LOT_SIZE) yield group.slice(start, start + LOT_SIZE);
   }
 }

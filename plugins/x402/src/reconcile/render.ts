@@ -1,5 +1,6 @@
 import { alignColumns, CommandError, counted, paint, type Style, safeText, withCommas } from "@haia-trace/kit";
 import { type Finding, STATES, type State } from "./findings.js";
+import { groupsOf } from "./group.js";
 import type { ReconciledRun } from "./reconcile.js";
 
 const MOST_REASONS_SHOWN = 12;
@@ -14,7 +15,9 @@ export function renderReconciled(runs: readonly ReconciledRun[]): string[] {
   const findings = runs.flatMap((run) => run.findings);
   const where = runs.length === 1 ? `run ${safeText(runs[0]?.run ?? "")}` : counted(runs.length, "run");
   if (findings.length === 0) return [`There are no signed x402 payments in ${where}.`];
-  const groups = byReason(findings);
+  const groups = groupsOf(findings, ({ reason }) => reason).sort(
+    ([left], [right]) => STATES.indexOf(left.state) - STATES.indexOf(right.state),
+  );
   const hidden = groups.length - MOST_REASONS_SHOWN;
   return [
     `${counted(findings.length, "payment")} in ${where}`,
@@ -24,15 +27,8 @@ export function renderReconciled(runs: readonly ReconciledRun[]): string[] {
   ];
 }
 
-function byReason(findings: Finding[]): Finding[][] {
-  const groups = new Map<string, Finding[]>();
-  for (const finding of findings) if (!groups.get(finding.reason)?.push(finding)) groups.set(finding.reason, [finding]);
-  const rank = ([first]: Finding[]): number => STATES.indexOf((first as Finding).state);
-  return [...groups.values()].sort((left, right) => rank(left) - rank(right));
-}
-
-function rowOf(group: Finding[]): string[] {
-  const { state, reason, payment } = group[0] as Finding;
+function rowOf(group: [Finding, ...Finding[]]): string[] {
+  const { state, reason, payment } = group[0];
   const isOpen = state === "unknown" || state === "unchecked";
   const example = isOpen ? paint("dim", ` (${safeText(payment.operation, 40)}${group.length > 1 ? ", …" : ""})`) : "";
   return [withCommas(group.length), paint(...WORDING[state]), safeText(reason) + example];

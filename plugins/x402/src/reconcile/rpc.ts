@@ -19,6 +19,7 @@ const LARGEST_BATCH = 50;
 const TIMEOUT_MS = 20_000;
 const FIRST_WAIT_MS = 250;
 const LONGEST_WAIT_MS = 30_000;
+const WAITS_BEFORE_SHRINKING = 2;
 const RETRIES: Partial<Record<RpcFaultCode, number>> = { rate_limited: 6, unreachable: 2 };
 const RATE_LIMIT_WORDS = /rate.?limit|too many requests|request (?:limit|rate)|per second|capacity|throughput/i;
 
@@ -54,16 +55,16 @@ export class Rpc {
       const replies = await this.#post(batch);
       for (const [index, { id }] of batch.entries()) results[id] = replies[index];
 
-      // Providers refuse a batch that is too large in too many ways to tell apart.
-      const isTooLarge =
-        batch.length > 1 && replies.every((reply) => reply instanceof RpcFault && reply.code !== "reverted");
+      // Providers refuse a batch that is too large in too many ways to tell apart, and some call it a rate limit.
+      const passing = replies.find(mayPass);
+      const isRefused = replies.every((reply) => reply instanceof RpcFault && reply.code !== "reverted");
+      const isTooLarge = batch.length > 1 && isRefused && (!passing || failures >= WAITS_BEFORE_SHRINKING);
       if (isTooLarge) this.#batchSize = Math.ceil(batch.length / 2);
       const again = batch.filter(({ id }) => isTooLarge || mayPass(results[id]));
       waiting.unshift(...again);
 
       if (again.length < batch.length) failures = 0;
-      const passing = replies.find(mayPass);
-      if (passing) await this.#backOff(passing, failures++);
+      if (passing) await this.#backOff(passing, isTooLarge ? 1 : failures++);
     }
     return results;
   }

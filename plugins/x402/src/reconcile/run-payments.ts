@@ -27,6 +27,7 @@ const CHAIN_WORD = /^chain\.(?:transfer\.(?:confirmed|mismatched|missing)|author
 export function readPayments(path: string, onTorn: (error: Error) => void): RunPayment[] {
   const payments = new Map<string, RunPayment>();
   const verdicts = new Map<string, RunPayment["verdict"]>();
+  const commonTerms = new Map<string, string>();
   for (const event of createFileEventReader(path, { onTorn }).events()) {
     const { context_id: operation, event_type, role, payload } = event;
     if (operation === undefined) continue;
@@ -35,7 +36,7 @@ export function readPayments(path: string, onTorn: (error: Error) => void): RunP
     if (!event_type.startsWith("x402.") || BEFORE_SIGNING.test(event_type)) continue;
     const payment = payments.get(operation) ?? { operation, role, seenAt: Infinity };
     payments.set(operation, payment);
-    absorb(payment, event);
+    absorb(payment, event, commonTerms);
   }
   for (const payment of payments.values()) payment.verdict = verdicts.get(payment.operation);
   return [...payments.values()];
@@ -46,9 +47,15 @@ export function isFinal(verdict: RunPayment["verdict"]): boolean {
   return verdict !== undefined && verdict.event_type !== "chain.transfer.missing";
 }
 
-function absorb(payment: RunPayment, { occurred_at, payload }: TraceEvent): void {
+function absorb(
+  payment: RunPayment,
+  { event_type, occurred_at, payload }: TraceEvent,
+  commonTerms: Map<string, string>,
+): void {
   payment.seenAt = Math.min(payment.seenAt, Math.floor(Date.parse(occurred_at) / 1000));
-  absorbFacts(payment, loose(payload.requirements), TERM_NAMES);
+  // A request's terms are the sender's claim. Believing them would let anyone pay themselves and show as paid here.
+  if (event_type !== "x402.request.protected")
+    absorbFacts(payment, loose(payload.requirements), TERM_NAMES, commonTerms);
   absorbFacts(payment, loose(payload.payment), SIGNED_NAMES);
 
   const settle = loose(payload.settle);
@@ -59,13 +66,21 @@ function absorb(payment: RunPayment, { occurred_at, payload }: TraceEvent): void
   }
 }
 
-function absorbFacts(payment: RunPayment, source: Loose, names: readonly FactName[]): void {
+/** With `common`, payments share one copy of each value. */
+function absorbFacts(
+  payment: RunPayment,
+  source: Loose,
+  names: readonly FactName[],
+  common?: Map<string, string>,
+): void {
   for (const name of names) {
     const value = textOf(source[name]);
-    payment[name] ??= value;
+    if (value === undefined) continue;
+    if (common && !common.has(value)) common.set(value, value);
+    payment[name] ??= common?.get(value) ?? value;
     // Outside `exact`, the amount that is settled may be less than the one that was verified.
     const mayVary = name === "amount" && payment.scheme !== "exact";
-    if (value !== undefined && value !== payment[name] && !mayVary) payment.isAmbiguous = true;
+    if (value !== payment[name] && !mayVary) payment.isAmbiguous = true;
   }
 }
 

@@ -1,5 +1,6 @@
 import { toEventSelector } from "viem/utils";
 import { loose } from "../wire/values.js";
+import { groupsOf } from "./group.js";
 import { malformed, quantity } from "./rpc.js";
 
 /** In each of these, the first indexed argument is the payer, so one query finds all three. */
@@ -68,12 +69,7 @@ export interface Spending {
  * just before, so an order is believed only if it fits every use by that payer in the transaction.
  */
 export function spendingsIn(logs: TokenLog[]): Spending[] {
-  const groups = new Map<string, TokenLog[]>();
-  for (const log of logs) {
-    const key = `${log.transaction} ${log.payer}`;
-    if (!groups.get(key)?.push(log)) groups.set(key, [log]);
-  }
-  return [...groups.values()].flatMap((group) => {
+  return groupsOf(logs, ({ transaction, payer }) => `${transaction} ${payer}`).flatMap((group) => {
     const step = [1, -1].find((side) =>
       group.every(({ kind }, at) => kind !== "used" || group[at + side]?.kind === "transfer"),
     );

@@ -57,6 +57,12 @@ describe("traceFetch and traceMiddleware", () => {
     expect(writer.verdicts("buyer")).to.eql(["full paid"]);
   });
 
+  it("says so when it is put outside the paying fetch", async () => {
+    const errors: Error[] = [];
+    await traceFetch(wrapFetchWithPayment(stubSeller(), stubClient()), { onError: (error) => errors.push(error) })(URL);
+    expect(errors.join()).to.include("put it inside");
+  });
+
   it("is full once the same signed payment is sent again and served", async () => {
     const [writer, failure] = [memoryWriter(), new TypeError("fetch failed")];
     let sends = 0;

@@ -50,6 +50,7 @@ describe("x402 reconcile: providers and faults", () => {
     const limited = new Set<string>();
     const proxy = await rpcProxy(ledger.chain.url, (calls) => {
       const { method } = calls[0];
+      if (calls.length > 3) return { status: 429, body: "too many calls at once" };
       if (limited.has(method) || !limited.add(method)) return undefined;
       if (method === "eth_call") return { body: calls.map((call) => rpcError(call, -32016, "over rate limit")) };
       return { status: method === "eth_getLogs" ? 429 : 503, body: "busy" };

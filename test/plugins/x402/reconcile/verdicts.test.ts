@@ -6,7 +6,7 @@ import { buyerPayment, ndjson } from "../../../support/events.js";
 import { stopAll } from "../support/cleanup.js";
 import { startLedger, USDC_DOMAIN, vrs } from "../support/ledger.js";
 import { faultsOf, violationsOf } from "../support/receipts.js";
-import { hex, OPTION, PAYER, settlementOf } from "../support/stubs.js";
+import { header, hex, OPTION, PAYER, settlementOf } from "../support/stubs.js";
 import { PRICE, startWorld } from "../support/world.js";
 
 const domain = { ...USDC_DOMAIN, chainId: 84532, verifyingContract: USDC };
@@ -113,6 +113,16 @@ describe("x402 reconcile: verdicts", () => {
     await world.reconcile(600);
     expect(await world.charged()).to.equal(PRICE);
     expect(world.verdicts()).to.eql(["full paid verified", "partial not_paid verified"]);
+  });
+
+  it("does not tell a seller that it was paid on terms that only the sender named", async () => {
+    const world = await startWorld();
+    const accepts = [{ ...OPTION, payTo: PAYER, extra: USDC_DOMAIN }];
+    const payment = await world.client.createPaymentPayload({ x402Version: 2, accepts });
+    expect(await world.facilitator.settle(payment, accepts[0])).to.include({ success: true });
+    expect((await fetch(world.url, { headers: { "payment-signature": header(payment) } })).status).to.equal(402);
+    await world.reconcile();
+    expect(world.verdicts("seller")).to.eql(["partial unknown"]);
   });
 
   it("checks a run with no nonces by its transactions, and counts no transfer twice or out of its time", async () => {
