@@ -184,6 +184,7 @@ describe("reading an intent", () => {
     const withId = stringify(payment("1", { transaction: id }));
     expect(await read(Buffer.from(`\ufeff${json}`, "utf16le"))).to.include("UTF-16");
     expect(await read("")).to.include("must hold one intent");
+    expect(await read(`${withId}---\n${withId}`)).to.include("a second YAML document");
     expect(await read(" ".repeat(2 ** 20 + 1))).to.include("1 MiB");
     expect(await read(`${withId}transaction: ${id}`)).to.include("unique");
     expect(await read(`${stringify(payment())}transaction:`)).to.include("transaction: must be an id");
