@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
-import { reportFailure, reserveStdout } from "@haia-trace/kit";
+import { reportFailure } from "@haia-trace/kit/errors";
+import { reserveStdout } from "@haia-trace/kit/output";
 import { Config, run, settings } from "@oclif/core";
 import { normalizeArgv } from "@oclif/core/help";
 

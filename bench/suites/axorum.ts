@@ -3,10 +3,9 @@ import { once } from "node:events";
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { fileURLToPath } from "node:url";
 import { AxorumClient, type Entry } from "@axorum/client";
 import { type Intent, mintTransactionId } from "haia-trace/axorum";
-import { type Bench, BIN, compare, type Suite, type Timing, timeCall, timeNode } from "../harness.js";
+import { type Bench, BIN, compare, FLOOR, type Suite, type Timing, timeCall, timeNode } from "../harness.js";
 
 type Env = Record<string, string>;
 
@@ -22,7 +21,6 @@ interface McpProcess {
 
 const STARTS = 15;
 const CALLS = 1001;
-const FLOOR = fileURLToPath(new URL("../floor.js", import.meta.url));
 const SAMPLE = new URL("../../plugins/axorum-mcp/samples/axorum-intent.ndjson", import.meta.url);
 const LIBRARIES = ["@oclif/core", "@modelcontextprotocol/sdk/server/index.js"];
 const HELLO = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "bench", version: "1" } };

@@ -3,11 +3,9 @@ import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { writeRun } from "../generate.js";
-import { type Bench, BIN, compare, type Suite, timeNode } from "../harness.js";
+import { type Bench, BIN, compare, FLOOR, type Suite, timeNode } from "../harness.js";
 
-const FLOOR = fileURLToPath(new URL("../floor.js", import.meta.url));
 /** Near the most that fit in a bundle. */
 const MOST_BUNDLED_EVENTS = 40_000;
 const MOST_EVENTS_AS_FILES = 100_000;

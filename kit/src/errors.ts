@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { codeOf, messageOf } from "@haia-trace/core/internal";
+import { codeOf, messageOf } from "@haia-trace/core/errors";
 import { writeStderr } from "./output.js";
 import { paintStderr, safeLines } from "./text.js";
 

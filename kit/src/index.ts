@@ -13,6 +13,7 @@ export {
 } from "./output.js";
 export { type ReportProgress, withProgress } from "./progress.js";
 export { chooseRunFiles, type RunChoice } from "./runs.js";
+export { onStopSignal, withCleanUp } from "./signals.js";
 export {
   alignColumns,
   counted,

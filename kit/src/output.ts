@@ -1,5 +1,5 @@
 import { Writable } from "node:stream";
-import { codeOf } from "@haia-trace/core/internal";
+import { codeOf } from "@haia-trace/core/errors";
 import { paintStderr, safeJson, safeLines } from "./text.js";
 
 const CHUNK_BYTES = 256 * 1024;

@@ -1,4 +1,4 @@
-import { withProgress } from "@haia-trace/kit";
+import { withCleanUp, withProgress } from "@haia-trace/kit";
 import { Staging } from "../store/staging.js";
 import type { Catalog, LoadedTemplate } from "../templates/catalog.js";
 import { type BuiltRun, buildRun } from "./build-run.js";
@@ -26,8 +26,7 @@ export async function build(
     asked: true,
   }));
   const staging = new Staging(dir);
-  const stopWatchingSignals = onInterrupt(() => staging.discard());
-  try {
+  const buildAndCommit = async (): Promise<BuiltRun[]> => {
     const built: BuiltRun[] = [];
     await withProgress("Building", async (report) => {
       const context = { dir, jobs, vocabularies: catalog.vocabularies, skipBadLines, staging, report };
@@ -36,23 +35,6 @@ export async function build(
     await beforeCommit?.(built);
     await staging.commit(built);
     return built;
-  } finally {
-    stopWatchingSignals();
-    staging.discard();
-  }
-}
-
-/** Cleans up, and then lets the signal end the process as it would have. */
-function onInterrupt(cleanUp: () => void): () => void {
-  const signals = ["SIGINT", "SIGTERM"] as const;
-  const stop = (): void => {
-    for (const signal of signals) process.off(signal, handle);
   };
-  const handle = (signal: NodeJS.Signals): void => {
-    stop();
-    cleanUp();
-    process.kill(process.pid, signal);
-  };
-  for (const signal of signals) process.on(signal, handle);
-  return stop;
+  return withCleanUp(buildAndCommit, () => staging.discard());
 }

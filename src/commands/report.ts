@@ -1,5 +1,6 @@
 import { dirFlag, jsonFlag, safeText, TraceCommand, writeStderr } from "@haia-trace/kit";
 import { Flags } from "@oclif/core";
+import { assertNoInputIsReplaced } from "../export/inputs.js";
 import { isFileOutput, writeOutput } from "../export/output.js";
 import { chooseFormat, FORMATS, formatReport } from "../report/formats/choose.js";
 import { parsePeriod } from "../report/period.js";
@@ -38,6 +39,7 @@ export default class Report extends TraceCommand {
   async run(): Promise<void> {
     const { flags } = await this.parse(Report);
     const format = chooseFormat(flags);
+    assertNoInputIsReplaced(flags.out, flags.dir);
     const report = makeReport(new Store(flags.dir), { run: flags.run, by: flags.by, ...parsePeriod(flags) });
     await writeOutput(await formatReport(report, format, flags.out), flags.out);
     if (isFileOutput(flags.out)) writeStderr(safeText(`Wrote ${flags.out}: ${scopeText(report)}.`, Infinity));

@@ -1,7 +1,6 @@
-import { existsSync, realpathSync } from "node:fs";
-import { dirname, extname, resolve } from "node:path";
-import { CommandError, eventsDir } from "@haia-trace/kit";
-import { receiptsDir } from "../store/manifest.js";
+import { extname } from "node:path";
+import { CommandError } from "@haia-trace/kit";
+import { assertNoInputIsReplaced } from "./inputs.js";
 import { exportJsonFiles } from "./json-files.js";
 import { isFileOutput, writeOutput } from "./output.js";
 import type { ExportSource } from "./source.js";
@@ -49,7 +48,7 @@ export async function exportReceipts(
   version: string,
 ): Promise<Destination> {
   if (format === "otlp") return (await import("./otlp.js")).sendReceipts(source, endpoint, version);
-  if (isFileOutput(out)) assertNoInputIsReplaced(out, source, sign);
+  assertNoInputIsReplaced(out, source.store.dir, sign);
   if (format === "json") exportJsonFiles(source, out as string);
   else await writeOutput(await piecesOf(source, format, sign), out);
   return isFileOutput(out) ? { out } : undefined;
@@ -63,15 +62,4 @@ async function piecesOf(source: ExportSource, format: Format, sign: string | und
     import("../bundle/keys.js"),
   ]);
   return [createBundle(source, sign === undefined ? undefined : await readSigningKey(sign))];
-}
-
-/** Events and a signing key cannot be made again. */
-function assertNoInputIsReplaced(out: string, { store, run }: ExportSource, sign: string | undefined): void {
-  if (!existsSync(out)) return;
-  const real = (path: string): string => (existsSync(path) ? realpathSync(path) : resolve(path));
-  const inputs = [...run.manifest.sources.map(({ path }) => resolve(store.dir, path)), ...(sign ? [sign] : [])];
-  const folder = dirname(real(out));
-  const isStored = folder === real(eventsDir(store.dir)) || dirname(folder) === real(receiptsDir(store.dir));
-  if (!isStored && !inputs.map(real).includes(real(out))) return;
-  throw new CommandError(`--out would replace ${out}, which haia-trace reads`, { suggestion: "Choose another name." });
 }

@@ -2,10 +2,9 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync, realpathSync, renameSync, rmSync, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { CommandError, printPieces } from "@haia-trace/kit";
+import { CommandError, printPieces, withCleanUp } from "@haia-trace/kit";
 
 const CHUNK_CHARACTERS = 256 * 1024;
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Whether `--out` names a file, as opposed to being left out or `-`. */
 export function isFileOutput(out: string | undefined): out is string {
@@ -28,19 +27,11 @@ export async function writeOutput(pieces: Iterable<string>, out: string | undefi
 async function replaceFile(path: string, pieces: Iterable<string>): Promise<void> {
   mkdirSync(dirname(path), { recursive: true });
   const draft = join(dirname(path), `.haia-trace-draft-${randomUUID()}`);
-  const discard = (): void => rmSync(draft, { force: true });
-  const stop = (signal: NodeJS.Signals): void => {
-    discard();
-    process.kill(process.pid, signal);
-  };
-  for (const signal of STOP_SIGNALS) process.once(signal, stop);
-  try {
+  const write = async (): Promise<void> => {
     await writeFile(draft, inChunks(pieces), { mode: 0o600, flag: "wx", flush: true });
     renameSync(draft, path);
-  } finally {
-    for (const signal of STOP_SIGNALS) process.off(signal, stop);
-    discard();
-  }
+  };
+  await withCleanUp(write, () => rmSync(draft, { force: true }));
 }
 
 /** Each write is a round trip to another thread, so small pieces are joined. */

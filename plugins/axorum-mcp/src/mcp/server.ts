@@ -1,11 +1,10 @@
 import { setImmediate } from "node:timers/promises";
-import { answerStream, warn } from "@haia-trace/kit";
+import { answerStream, onStopSignal, warn } from "@haia-trace/kit";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
 import type { LedgerClient } from "../client/client.js";
 import { withoutTokens } from "../client/redact.js";
-import { onStopSignal } from "../local/signals.js";
 import { withSandboxNotice } from "../wording/submission.js";
 import { INSTRUCTIONS, READ_ONLY_INSTRUCTIONS } from "./prompts.js";
 import { ledgerTools, type ToolOptions } from "./tools.js";
@@ -18,7 +17,7 @@ export interface ServerOptions extends ToolOptions {
 export async function serveOverStdio(client: LedgerClient, options: ServerOptions): Promise<void> {
   const inFlight = new Set<Promise<unknown>>();
   const server = createServer(client, options, inFlight);
-  const stopped = new Promise<void>((stop) => {
+  const stopped = new Promise<unknown>((stop) => {
     process.stdin.once("end", stop).once("close", stop);
     server.onclose = stop;
     onStopSignal(stop);

@@ -37,14 +37,3 @@ function runPath({ dir, run }: ListenerOptions): string {
     suggestion: "Use --dir to choose the folder.",
   });
 }
-
-/** Resolves at the first request to stop. A second one ends the process at once. */
-export function stopSignal(): Promise<void> {
-  return new Promise((resolve) => {
-    const stop = (): void => {
-      process.off("SIGINT", stop).off("SIGTERM", stop);
-      resolve();
-    };
-    process.on("SIGINT", stop).on("SIGTERM", stop);
-  });
-}

@@ -1,9 +1,17 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { jsonFlag, print, printJson, safeLines, shellWord, TraceCommand, writeStderr } from "@haia-trace/kit";
+import {
+  jsonFlag,
+  onStopSignal,
+  print,
+  printJson,
+  safeLines,
+  shellWord,
+  TraceCommand,
+  writeStderr,
+} from "@haia-trace/kit";
 import { Flags } from "@oclif/core";
-import { onStopSignal } from "../../local/signals.js";
 import { type Sandbox, startSandbox } from "../../sandbox/sandbox.js";
 
 export default class AxorumSandbox extends TraceCommand {
@@ -25,7 +33,7 @@ export default class AxorumSandbox extends TraceCommand {
   async run(): Promise<void> {
     const { flags } = await this.parse(AxorumSandbox);
     const sandbox = await startSandbox(flags);
-    const stopped = new Promise<void>(onStopSignal);
+    const stopped = new Promise<unknown>(onStopSignal);
     const folder = mkdtempSync(join(tmpdir(), "haia-trace-sandbox-"));
     try {
       const env = writeEnvironment(sandbox, folder);

@@ -1,4 +1,14 @@
-import { dirFlag, ExitCode, jsonFlag, print, printJson, TraceCommand, warn, writeStderr } from "@haia-trace/kit";
+import {
+  dirFlag,
+  ExitCode,
+  jsonFlag,
+  onStopSignal,
+  print,
+  printJson,
+  TraceCommand,
+  warn,
+  writeStderr,
+} from "@haia-trace/kit";
 import { Args, Flags } from "@oclif/core";
 import type { LedgerClient } from "../../client/client.js";
 import { toPlain } from "../../client/redact.js";
@@ -6,7 +16,6 @@ import type { Submission } from "../../client/results.js";
 import { readEnvironment } from "../../local/environment.js";
 import { readIntent } from "../../local/intent-source.js";
 import { withClient } from "../../local/session.js";
-import { onStopSignal } from "../../local/signals.js";
 import {
   dryRunLines,
   exitCodeOf,

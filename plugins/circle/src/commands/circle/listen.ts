@@ -1,8 +1,8 @@
-import { dirFlag, print, safeText, TraceCommand, warn } from "@haia-trace/kit";
+import { dirFlag, onStopSignal, print, safeText, TraceCommand, warn } from "@haia-trace/kit";
 import { Flags } from "@oclif/core";
 import { DEFAULT_HOST, DEFAULT_PORT } from "../../listen/address.js";
 import { answerJson, answerLine, jsonLine } from "../../listen/lines.js";
-import { startListener, stopSignal } from "../../listen/listener.js";
+import { startListener } from "../../listen/listener.js";
 import { CIRCLE_API_URL } from "../../webhook/key-resolver.js";
 
 export default class Listen extends TraceCommand {
@@ -58,7 +58,7 @@ export default class Listen extends TraceCommand {
       // A log that cannot be written must not stop the recording.
       onAnswer: (answer) => void print(lineFor(answer)).catch(() => {}),
     });
-    const stopped = stopSignal();
+    const stopped = new Promise(onStopSignal);
 
     if (circleKeys && !flags.subscription) {
       warn("any Circle customer's subscription can deliver here. Give --subscription ID to accept only your own.");
