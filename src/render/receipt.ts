@@ -113,7 +113,7 @@ export function moneyFacts(money: Money): Fact[] {
     ["From", money.payer],
     ["Network", money.network],
     ["Reference", money.reference],
-    ["Purchase", money.purchase_id],
+    ["Purchase", money.purchase_id === money.payment_id ? undefined : money.purchase_id],
   ]);
 }
 

@@ -87,10 +87,7 @@ money:
     - { event: chain.transfer.confirmed, field: transaction }
     - { event: "x402.*", role: client, field: settle.transaction }
   resource: [{ event: "x402.*", role: client, field: resource.url }]
-  payment_id:
-    - { event: x402.payment.submitted, role: client, field: payment.id }
-    # In a run from Haia Trace 0.0.10, the transaction is all that the sides share.
-    - { event: "x402.*", role: client, field: settle.transaction }
+  payment_id: [{ event: x402.payment.submitted, role: client, field: payment.id }]
   purchase_id: [{ event: x402.payment.submitted, role: client, field: purchase_id }]
   states:
     - { state: paid, verified: true, when: [{ event: chain.transfer.confirmed }] }

@@ -83,10 +83,7 @@ money:
     - { event: x402.settle.ok, role: facilitator, field: settle.transaction }
     - { event: "x402.*", role: facilitator, field: settle.transaction }
   resource: [{ event: "x402.*", role: facilitator, field: resource.url }]
-  payment_id:
-    - { event: "x402.*", role: facilitator, field: payment.id }
-    # In a run from Haia Trace 0.0.10, the transaction is all that the sides share.
-    - { event: "x402.*", role: facilitator, field: settle.transaction }
+  payment_id: [{ event: "x402.*", role: facilitator, field: payment.id }]
   states:
     - { state: paid, verified: true, when: [{ event: chain.transfer.confirmed }] }
     - {

@@ -92,10 +92,7 @@ money:
     - { event: x402.settle.ok, role: server, field: settle.transaction }
     - { event: "x402.*", role: server, field: settle.transaction }
   resource: [{ event: "x402.*", role: server, field: resource.url }]
-  payment_id:
-    - { event: "x402.*", role: server, field: payment.id }
-    # In a run from Haia Trace 0.0.10, the transaction is all that the sides share.
-    - { event: "x402.*", role: server, field: settle.transaction }
+  payment_id: [{ event: "x402.*", role: server, field: payment.id }]
   states:
     - { state: refunded, when: [{ event: x402.refund.ok, role: server }] }
     - { state: paid, verified: true, when: [{ event: chain.transfer.confirmed }] }

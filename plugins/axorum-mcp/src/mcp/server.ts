@@ -17,10 +17,10 @@ export interface ServerOptions extends ToolOptions {
 export async function serveOverStdio(client: LedgerClient, options: ServerOptions): Promise<void> {
   const inFlight = new Set<Promise<unknown>>();
   const server = createServer(client, options, inFlight);
-  const stopped = new Promise<unknown>((stop) => {
+  const stopped = new Promise<void>((stop) => {
     process.stdin.once("end", stop).once("close", stop);
     server.onclose = stop;
-    onStopSignal(stop);
+    onStopSignal(() => stop());
   });
   server.onerror = (error) => warn(withoutTokens(`MCP: ${error.message}`).slice(0, 300));
   await server.connect(new StdioServerTransport(process.stdin, answerStream()));
