@@ -14,7 +14,7 @@ const SMALLEST_SHARED_RUN = 8 * 1024 * 1024;
 /** Each takes about 40 MB. */
 const MOST_WORKERS = 2;
 const TASKS_AHEAD = 6;
-const WORKER_LIMITS = { maxYoungGenerationSizeMb: 12 };
+const WORKER_LIMITS = { maxYoungGenerationSizeMb: 24 };
 
 /** Does the tasks of one run, on worker threads if it is large, and gives their results in order. */
 export class Crew {

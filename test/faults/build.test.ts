@@ -7,7 +7,7 @@ import fc from "fast-check";
 import { assembleReceipts, decodeEventLines } from "haia-trace";
 import { writeRun } from "../../bench/generate.js";
 import { SEED } from "../support/arbitraries.js";
-import { BIN, cleanEnv, outcomeOf, spawnCli } from "../support/cli.js";
+import { BIN, cleanEnv, cliJson, outcomeOf, spawnCli } from "../support/cli.js";
 import { buyerPayment, ndjson } from "../support/events.js";
 import { filesIn } from "../support/folders.js";
 import { project } from "../support/projects.js";
@@ -52,6 +52,14 @@ describe("build under faults", () => {
     const cramped = ["-c", 'ulimit -f 100; exec "$@"', "sh", process.execPath, BIN, "build"];
     const { status, stderr } = await outcomeOf(spawn("sh", cramped, { cwd: shop.cwd, env: cleanEnv() }));
     expect([status, stderr.includes("EFBIG"), filesIn(shop.store)]).to.eql([1, true, before]);
+  });
+
+  it("builds, prints and lists a run that is larger than the heap", async () => {
+    const shop = project();
+    writeRun(shop.runPath("run"), 100_000, "shuffled");
+    const capped = { cwd: shop.cwd, env: { NODE_OPTIONS: "--max-old-space-size=32" } };
+    expect((await cliJson(["build", "--status", "partial"], capped)).runs[0].assembled).to.equal(25_000);
+    expect((await cliJson(["receipt", "list"], capped)).receipts).to.have.length(25_000);
   });
 
   it("keeps the work of several builds at once, while a reader sees one whole store or another", async () => {
