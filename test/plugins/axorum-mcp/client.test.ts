@@ -188,8 +188,26 @@ describe("the Axorum client", () => {
       const client = createLedgerClient({ ...ledger.config, ...options });
       const result = await client.submitIntent(payment("1", { transaction: mintTransactionId() }));
       expect(result).to.include({ outcome: "posted", recorded: false });
-      expect(faults).to.eql(["disk full", "disk full", "disk full"]);
+      const lostId = `${result.transaction} could not be recorded. Keep this id: only a retry under it cannot pay twice`;
+      expect(faults).to.eql(["disk full", "disk full", lostId, "disk full"]);
     });
+
+    for (const [disk, flush] of Object.entries({
+      hangs: () => new Promise(() => {}),
+      fails: () => expect.fail("EIO"),
+    })) {
+      it(`starts to sync the id before the request leaves, and posts though the sync ${disk}`, async () => {
+        const steps: string[] = [];
+        const writer = {
+          write: ({ event_type }) => steps.push(event_type) > 0,
+          flush: () => steps.push("flush") && flush(),
+          close() {},
+        };
+        ledger.faults.push((exchange) => steps.push("POST") && passOn(exchange));
+        await createLedgerClient({ ...ledger.config, writer, onError() {} }).submitIntent(payment());
+        expect(steps).to.eql(["axorum.intent.submitted", "flush", "POST", "axorum.intent.posted"]);
+      });
+    }
 
     it("sets a real ledger's receipts apart from a sandbox's", async () => {
       const practice = recordingClient(ledger.config);

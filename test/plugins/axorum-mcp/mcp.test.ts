@@ -265,6 +265,23 @@ describe("mcp serve", () => {
       });
       expect(answersIn(stdout)[1].structuredContent).to.include({ outcome: "posted", recorded: false });
       expect(stderr).to.include("noise").and.include("cannot write");
+      expect(stderr).to.include("with no record").and.include(answersIn(stdout)[1].structuredContent.transaction);
+    });
+
+    it("records in the home folder when a host starts it where the default folder cannot be made", async () => {
+      const [cwd, HOME] = [tempDir({ ".trace": "" }), tempDir()];
+      const { stdout, stderr } = await cli(["mcp", "serve", "--sandbox"], { cwd, env: { HOME }, input: requestLines });
+      expect(answersIn(stdout)[1].structuredContent).to.include({ outcome: "posted", recorded: true });
+      expect(stderr).to.include(`recorded in ${join(HOME, ".trace")}`);
+      expect(receiptsIn(join(HOME, ".trace")).map(({ money }) => money.state)).to.eql(["paid"]);
+    });
+
+    it("keeps to a folder that the operator chose, and warns at the start that it cannot be written", async () => {
+      const [cwd, HOME] = [tempDir({ ".trace": "" }), tempDir()];
+      const env = { HOME, HAIA_TRACE_DIR: ".trace" };
+      const { stderr } = await cli(["mcp", "serve", "--sandbox"], { cwd, env, input: "" });
+      expect(stderr).to.include("with no record");
+      expect(filesIn(HOME)).to.eql({});
     });
 
     it("leaves out submit_intent when read-only, gives the model the guide, and starts no run", async () => {

@@ -1,4 +1,4 @@
-import { createRecorder, type EventWriter, type Recorder, type TraceEvent } from "@haia-trace/core";
+import { createRecorder, type EventWriter, type Recorder, TraceError, type TraceEvent } from "@haia-trace/core";
 import { createReporter, offerEvent } from "@haia-trace/core/internal";
 import type { Terms } from "../intent/terms.js";
 import type { Settings } from "./config.js";
@@ -48,6 +48,19 @@ export class Trail {
     });
     this.journal.observe(event);
     const { writer } = this.#options;
-    return writer !== undefined && offerEvent(writer, event, this.#report);
+    if (!writer) return false;
+    const isTaken = offerEvent(writer, event, this.#report);
+    if (kind === "submitted") this.#safeguard(transaction, isTaken).catch(this.#report);
+    return isTaken;
+  }
+
+  /**
+   * A retry is safe only while someone has the id. It is synced beside the request and not ahead of it, because a slow
+   * disk must not hold a submission up.
+   */
+  async #safeguard(transaction: string, isTaken: boolean): Promise<void> {
+    if (isTaken) return this.#options.writer?.flush?.();
+    const message = `${transaction} could not be recorded. Keep this id: only a retry under it cannot pay twice`;
+    this.#report(new TraceError("write_failed", message));
   }
 }

@@ -50,7 +50,8 @@ export const GET_USAGE =
 export const LIST_RECENT_INTENTS =
   "List the intents that this agent submitted from this machine, with each one's transaction id and outcome, even " +
   "across restarts. Call it when a submit_intent call timed out, was cancelled or left you unsure, BEFORE you " +
-  "submit again. An intent listed as posted is done. Retry an unknown one only under its own id.";
+  "submit again. An intent listed as posted is done. Retry an unknown one only under its own id. If the one that " +
+  "you sent is not listed, ask your human before you send it again.";
 
 const TELL_HUMAN = "Tell your human, who has to put this right; retrying alone will not.";
 const ADVICE_BY_CODE = new Map([

@@ -68,7 +68,10 @@ export async function readUsage(client: LedgerClient, usage: string): Promise<Re
 
 export function readRecentIntents(client: LedgerClient, limit?: number): Reading & { intents: RecentIntent[] } {
   const intents = client.recentIntents(limit);
-  if (intents.length === 0) return { summary: "No intents are on record for this agent.", intents };
+  const none =
+    "No intents are on record for this agent. That does not prove that none was sent: it may have been recorded in " +
+    "another trace folder, or not at all.";
+  if (intents.length === 0) return { summary: none, intents };
   const isAnyUnknown = intents.some(({ outcome }) => outcome === "unknown");
   const summary = isAnyUnknown
     ? "Intents with an unknown outcome come first. Each may have posted: read it back, or retry it under its own id."

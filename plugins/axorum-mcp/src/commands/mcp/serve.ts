@@ -3,6 +3,7 @@ import { readEnvironment, readGuide } from "../../local/environment.js";
 import { withClient } from "../../local/session.js";
 import { guidePathOf, serveFlags } from "../../mcp/flags.js";
 import { serveOverStdio } from "../../mcp/server.js";
+import { traceFolder } from "../../mcp/trace-folder.js";
 
 /** MCP clients give up after 60 s, and an answer that they discard takes the transaction id with it. */
 const CALL_DEADLINE_MS = 50_000;
@@ -20,14 +21,15 @@ export default class McpServe extends TraceCommand {
   ];
 
   async run(): Promise<void> {
-    const { flags } = await this.parse(McpServe);
+    const { flags, metadata } = await this.parse(McpServe);
     const guidePath = guidePathOf(flags);
     const guide = guidePath === undefined ? undefined : readGuide(guidePath);
     const sandbox = flags.sandbox ? await (await import("../../sandbox/sandbox.js")).startSandbox(flags) : undefined;
     const options = { readOnly: flags["read-only"], guide: guide ?? sandbox?.guide, version: this.config.version };
     try {
       const config = { ...(sandbox?.config ?? readEnvironment()), deadlineMs: CALL_DEADLINE_MS };
-      await withClient(config, flags.dir, (client) => serveOverStdio(client, options));
+      const dir = traceFolder(flags.dir, metadata.flags.dir?.setFromDefault === true);
+      await withClient(config, dir, (client) => serveOverStdio(client, options));
     } finally {
       await sandbox?.close();
     }
