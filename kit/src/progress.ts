@@ -1,4 +1,9 @@
+import { writeSync } from "node:fs";
+import { withCleanUp } from "./signals.js";
+
 export type ReportProgress = (status: string) => void;
+
+const SHOW_CURSOR = "\u001b[?25h";
 
 /** Shows a spinner on stderr while `work` runs, if that is a terminal. */
 export async function withProgress<Result>(
@@ -14,7 +19,7 @@ export async function withProgress<Result>(
     static override nonTTY = true;
   }
   const outcome: { result?: Result } = {};
-  await new Listr(
+  const spinner = new Listr(
     {
       title,
       task: async (_context, task): Promise<void> => {
@@ -24,6 +29,16 @@ export async function withProgress<Result>(
       },
     },
     { renderer: StderrRenderer, registerSignalListeners: false, rendererOptions: { logger, clearOutput: true } },
-  ).run();
+  );
+  // Ctrl-C ends the process before listr2 can show the cursor again, and while it still holds back stderr.
+  await withCleanUp(() => spinner.run(), showCursor);
   return outcome.result as Result;
+}
+
+function showCursor(): void {
+  try {
+    writeSync(process.stderr.fd, SHOW_CURSOR);
+  } catch {
+    // The terminal has hung up.
+  }
 }
