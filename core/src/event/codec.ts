@@ -74,14 +74,21 @@ function assertShallowEnough(json: string): void {
 
 function stringify(event: TraceEvent): string {
   try {
-    // A replacer slows every event down, so it is kept for those that need it.
-    return JSON.stringify(event);
+    // A replacer slows every event down, so it is kept for those that may need it.
+    const json = JSON.stringify(event);
+    if (!json.includes("null")) return json;
   } catch {
-    try {
-      return JSON.stringify(event, (_key, value: unknown) => (typeof value === "bigint" ? String(value) : value));
-    } catch (cause) {
-      const reason = messageOf(cause).split("\n")[0];
-      throw new TraceError("invalid_event", `the event cannot be written as JSON: ${reason}`, { cause });
-    }
+    // A bigint, or else a fault that the second try meets again.
   }
+  try {
+    return JSON.stringify(event, numberAsText);
+  } catch (cause) {
+    const reason = messageOf(cause).split("\n")[0];
+    throw new TraceError("invalid_event", `the event cannot be written as JSON: ${reason}`, { cause });
+  }
+}
+
+/** JSON would write NaN as null, which is absent, and a check on an absent amount holds. */
+function numberAsText(_key: string, value: unknown): unknown {
+  return typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value)) ? String(value) : value;
 }

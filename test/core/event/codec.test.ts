@@ -34,6 +34,12 @@ describe("the NDJSON codec", () => {
     });
   });
 
+  it("keeps a number that is not finite unusable, where JSON would make it absent", () => {
+    const readBack = (payload) => decodeEventLine(encodeEventLine({ ...event("a.b"), payload })).payload;
+    expect(readBack({ amount: Number.NaN })).to.eql({ amount: "NaN" });
+    expect(readBack({ parts: [-Infinity, null, 1n] })).to.eql({ parts: ["-Infinity", null, "1"] });
+  });
+
   it("takes a line cut at any point as torn, and keeps the event glued to the stump", () => {
     const [cut, whole] = [event("a.b", { text: 'é "}\\', list: [1.5, true, null, { n: -2 }] }), event("a.c")];
     const line = encodeEventLine(cut).trim();
