@@ -17,6 +17,7 @@ export { readLineParts } from "./event/lines.js";
 export { toUtcMilliseconds } from "./event/time.js";
 export {
   type ExactDocument,
+  hasRepeatedKey,
   isNestedDeeperThan,
   isRecord,
   parseDocument,

@@ -76,6 +76,12 @@ function isRounded(token: string): boolean {
   return Math.abs(value) > Number.MAX_SAFE_INTEGER || (token.length > 15 && String(value) !== token);
 }
 
+/** Whether an object in `text` has a key twice. Parsers differ over which of the two counts. */
+export function hasRepeatedKey(text: string, parsed: unknown): boolean {
+  const membersIn = (json: string): number => countOf(":", json.replace(new RegExp(STRING, "g"), ""));
+  return membersIn(text) !== membersIn(JSON.stringify(parsed));
+}
+
 export function isNestedDeeperThan(limit: number, text: string): boolean {
   // Counting with indexOf is several times quicker than tokenising, and nearly always decides.
   if (countOf("{", text) + countOf("[", text) <= limit) return false;

@@ -2,6 +2,7 @@ import { MAX_DEPTH, type OperationTemplate } from "@haia-trace/core";
 import {
   type ExactDocument,
   findTemplateProblems,
+  hasRepeatedKey,
   isNestedDeeperThan,
   isRecord,
   listOf,
@@ -79,7 +80,7 @@ interface Statement {
 
 /** What a statement holds, and the subjects that it claims for it. Nothing has been compared yet. */
 export function decodeStatement(payload: Uint8Array): { contents: Contents; claimed: Subject[] } {
-  const { value, print } = parseLayer("statement", payload, parseShallow);
+  const { value, print } = parseLayer("statement", payload, parseStatement);
   assertKnownFormat(isRecord(value) && value.predicateType);
   assertNoProblems("statement", statementShape(value, []));
   const { subject, predicate } = value as Statement;
@@ -90,9 +91,14 @@ export function decodeStatement(payload: Uint8Array): { contents: Contents; clai
   return { contents: { ...predicate, receipts }, claimed: subject };
 }
 
-function parseShallow(json: string): ExactDocument {
-  if (!isNestedDeeperThan(MAX_DEPTH + WRAPPING_DEPTH, json)) return parseDocument(json);
-  throw new BadBundle(`the statement is nested deeper than events of ${MAX_DEPTH} levels allow`);
+function parseStatement(json: string): ExactDocument {
+  if (isNestedDeeperThan(MAX_DEPTH + WRAPPING_DEPTH, json)) {
+    throw new BadBundle(`the statement is nested deeper than events of ${MAX_DEPTH} levels allow`);
+  }
+  const document = parseDocument(json);
+  if (hasRepeatedKey(json, document.value))
+    throw new BadBundle("the statement has a key twice, and no digest covers the first");
+  return document;
 }
 
 function assertKnownFormat(type: unknown): void {

@@ -71,6 +71,7 @@ describe("the bundle reader", () => {
     "predicate.templates[0]: unknown key": forged((p) => Object.assign(p.templates[0], { exception: [] })),
     "not about haia-trace receipts": forged((_, whole) => Object.assign(whole, { predicateType: "urn:other" })),
     "differs in violations": withStatement(statement.replace(`:${HUGE},`, `:${HUGE.replace(/0$/, "1")},`)),
+    "has a key twice": withStatement(statement.replace('"receipt":{', '"receipt":{"completeness":"full",')),
     "nested deeper": withStatement("[".repeat(100_000) + "]".repeat(100_000)),
     "payload is not base64": { ...fixture(), payload: `${fixture().payload} ` },
     "payloadType is not": { ...fixture(), payloadType: "application/json" },
