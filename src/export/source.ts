@@ -27,12 +27,14 @@ export class ExportSource {
   count = 0;
   readonly #selection: Selection;
   readonly #template: string | undefined;
+  readonly #isOneOperation: boolean;
   readonly #isDefaultRun: boolean;
 
   constructor(operation: string | undefined, { dir, run, template }: SourceFlags) {
     this.store = new Store(dir);
     this.#selection = selectReceipts(this.store, operation, run);
     this.#template = template;
+    this.#isOneOperation = operation !== undefined;
     this.#isDefaultRun = operation === undefined && run === undefined;
     this.run = this.#selection.run;
   }
@@ -47,7 +49,11 @@ export class ExportSource {
         others.add(template.template);
         continue;
       }
-      const item = this.store.attempt(() => readEntry(entry));
+      const item = this.store.attempt(() => {
+        // An operation is found without reading the whole index, but an export may copy from its row.
+        if (this.#isOneOperation) entry.reader.verifyIndex();
+        return readEntry(entry);
+      });
       if (item === undefined) continue;
       this.count++;
       yield item;

@@ -64,6 +64,16 @@ describe("receipt export", () => {
     expect((await run("receipt", "export", "a", "--format", "bundle")).status).to.equal(0);
   });
 
+  it("fails rather than give one operation's figures from a damaged index", async () => {
+    const { store, run } = await builtShop(order("a", { payee: "miller" }));
+    const index = readdirSync(join(store, "day")).find((name) => name.endsWith(".index"));
+    const path = join(store, "day", index);
+    writeFileSync(path, readFileSync(path, "utf8").replace("miller", "killer"));
+    const { status, stdout, stderr } = await run("receipt", "export", "a", "--format", "csv");
+    expect({ status, stdout }).to.eql({ status: 1, stdout: "" });
+    expect(stderr).to.include("the store is damaged");
+  });
+
   it("runs the examples in its manual", async () => {
     const run = ndjson([...buyerPayment("29be98c4"), ...buyerPayment("7d01aa52", "lost")]);
     const cwd = appDir({ ".trace/events/day.ndjson": run });
