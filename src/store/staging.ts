@@ -39,7 +39,12 @@ export class Staging {
   constructor(dir: string) {
     this.#dir = dir;
     mkdirSync(receiptsDir(dir), { recursive: true, mode: 0o700 });
-    for (const folder of [receiptsDir(dir), eventsDir(dir)]) if (existsSync(folder)) keepOutOfGit(folder);
+    keepOutOfGit(receiptsDir(dir));
+    try {
+      keepOutOfGit(eventsDir(dir));
+    } catch {
+      // The runs may lie elsewhere, be another user's, or be mounted read-only.
+    }
     removeAbandonedStaging(receiptsDir(dir));
     this.#root = mkdtempSync(join(receiptsDir(dir), `.building-${process.pid}-`));
   }

@@ -1,10 +1,12 @@
+import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect } from "chai";
-import { cli, spawnCli } from "../support/cli.js";
+import { cli, outcomeOf, spawnCli } from "../support/cli.js";
 import { buyerPayment, event, ndjson } from "../support/events.js";
-import { filesIn } from "../support/folders.js";
+import { filesIn, ROOT } from "../support/folders.js";
 import { project, verdictsOf } from "../support/projects.js";
 
 const SIGNED =
@@ -111,6 +113,21 @@ describe("build", () => {
     const { cwd, store } = project({ run: mixed() });
     await cli(["build"], { env: { HAIA_TRACE_DIR: join(cwd, ".trace") } });
     expect(filesIn(store)).to.include.keys("run/manifest.json", ".gitignore");
+  });
+
+  it("builds runs from a folder that it may only read", async () => {
+    const { cwd, store } = project({ run: mixed() });
+    chmodSync(cwd, 0o777);
+    chmodSync(join(cwd, ".trace"), 0o777);
+    chmodSync(join(cwd, ".trace/events"), 0o555);
+    // Root may write anywhere, and the checkout may be closed to anyone else, so the command is loaded first.
+    const script = `import { Staging } from ${JSON.stringify(join(ROOT, "dist/store/staging.js"))};
+      if (process.getuid() === 0) process.setuid(65534);
+      new Staging(".trace").discard();`;
+    const child = spawn(process.execPath, ["--input-type=module", "--eval", script], { cwd });
+    const outcome = await outcomeOf(child).finally(() => chmodSync(join(cwd, ".trace/events"), 0o755));
+    expect(outcome).to.include({ status: 0, stderr: "" });
+    expect(filesIn(store)).to.have.keys(".gitignore");
   });
 
   const mistakes = {
