@@ -14,7 +14,7 @@ const PARTY_MATCHES: Column[][] = [PARTIES, [Column.payee], [Column.payer], []];
 /** Puts the rows that tell of one payment into one set. */
 export function linkReceipts(table: ReceiptTable): Partition {
   const linker = new Linker(table);
-  for (const rows of table.sharing(Column.paymentId)) linker.joinAll(rows);
+  for (const rows of table.sharing(Column.paymentId)) linker.joinSameId(rows);
   for (const rows of table.sharing(Column.operation)) {
     linker.joinSameOperation(rows);
     linker.joinRenamed(rows);
@@ -41,8 +41,13 @@ class Linker {
     this.#assets = new Int32Array(table.size).map((_, row) => this.#assetOf(row));
   }
 
-  joinAll(rows: readonly number[]): void {
-    for (const row of rows) this.#join(rows[0] as number, row);
+  /** One side that used an id on two networks, such as a sandbox and a ledger, made a payment on each. */
+  joinSameId(rows: readonly number[]): void {
+    const networkOf = (row: number): string | undefined => this.#table.unit(row).network;
+    const spansNetworks = (some: readonly number[]): boolean => distinct(some, networkOf).length > 1;
+    const sides = (): number[][] => [...groupBy(rows, (row) => this.#table.cell(row, Column.template)).values()];
+    const payments = spansNetworks(rows) && sides().some(spansNetworks) ? groupBy(rows, networkOf).values() : [rows];
+    for (const payment of payments) this.#joinAll(payment);
   }
 
   /** An operation's id is unique only within its run, so something more has to be shared. */
@@ -69,7 +74,7 @@ class Linker {
     if (this.#areOne(rows)) return;
     const sightings = rows.map((row) => this.#table.sighting(row));
     for (const side of groupBy(sightings, ({ template }) => template).values()) {
-      if (side.some(({ paymentId, operation }) => paymentId === operation)) this.joinAll(side.map(({ row }) => row));
+      if (side.some(({ paymentId, operation }) => paymentId === operation)) this.joinSameId(side.map(({ row }) => row));
     }
   }
 
@@ -96,7 +101,7 @@ class Linker {
         // Sets of bits add up to their union only if no two overlap.
         const areApart = traits.reduce((sum, bits) => sum + bits) === traits.reduce((union, bits) => union | bits);
         const payers = distinct(burst, (row) => table.cell(row, Column.payer) || undefined);
-        if (payers.length < 2 && areApart) this.joinAll(roots);
+        if (payers.length < 2 && areApart) this.#joinAll(roots);
       }
     }
   }
@@ -154,6 +159,10 @@ class Linker {
   #mayBeOne(left: number, right: number): boolean {
     const [one, other] = [this.payments.root(left), this.payments.root(right)];
     return [this.#ids, this.#assets].every((named) => !named[one] || !named[other] || named[one] === named[other]);
+  }
+
+  #joinAll(rows: readonly number[]): void {
+    for (const row of rows) this.#join(rows[0] as number, row);
   }
 
   #join(left: number, right: number): number {

@@ -24,7 +24,7 @@ export function paymentOf(all: Sighting[], startedAt: number): Payment {
   const claims = sightings.length === 1 ? sightings : standingClaims(sightings);
   const { lead, state, verified } = decide(claims);
   const ranked = claims.length === 1 ? claims : [lead, ...claims];
-  const priced = ranked.find(({ amount }) => amount !== undefined) ?? lead;
+  const priced = pricedBy(ranked) ?? lead;
   const fact = (name: Exclude<Facts, "unit">): string | undefined => ranked.find((claim) => claim[name])?.[name];
   return {
     sightings,
@@ -41,6 +41,14 @@ export function paymentOf(all: Sighting[], startedAt: number): Payment {
     purchaseId: fact("purchaseId"),
     disagreement: claims.length === 1 ? undefined : disagreementOf(claims),
   };
+}
+
+/** An amount with no asset would take the payment out of its asset's total. */
+function pricedBy(ranked: readonly Sighting[]): Sighting | undefined {
+  return (
+    ranked.find(({ amount, unit }) => amount !== undefined && unit.asset !== undefined) ??
+    ranked.find(({ amount }) => amount !== undefined)
+  );
 }
 
 /** A template that is built with `--template` gives a receipt even for an operation that it sees nothing of. */
@@ -92,9 +100,9 @@ function decide(claims: readonly Sighting[]): Pick<Payment, "state" | "verified"
   const trusted = claims.filter((claim) => claim.verified === verified);
   const moved = trusted.filter(hasMoved);
   const lead = greatest(moved.length > 0 ? latestOfEachSide(moved) : trusted, byProgress);
-  // A side that never heard the outcome does not contradict one that did, but a side with a broken check does.
-  const doubts = ({ state, hasViolation }: Sighting): boolean =>
-    moved.length > 0 ? state === "not_paid" || (state === "unknown" && hasViolation) : state !== lead.state;
+  // A side that never heard the outcome does not contradict one that did, but one with evidence against it does.
+  const doubts = ({ state, isContested }: Sighting): boolean =>
+    moved.length > 0 ? state === "not_paid" || (state === "unknown" && isContested) : state !== lead.state;
   return trusted.some(doubts) ? { lead, state: "unknown", verified: false } : { lead, state: lead.state, verified };
 }
 

@@ -18,6 +18,8 @@ export interface Sighting {
   /** A required stage is missing, or a fault stands. */
   isUnfinished: boolean;
   hasViolation: boolean;
+  /** A check is broken, or it saw every required stage and still has a fault. */
+  isContested: boolean;
   /** What keeps it from being full, in a few words. */
   shortfall: string | undefined;
   /** Undefined if its template says nothing of money. */
@@ -56,7 +58,7 @@ export type Column = (typeof Column)[keyof typeof Column];
 
 const WIDTH = Object.keys(Column).length;
 const ROWS_A_PAGE = 4096;
-const Mark = { full: 1, unfinished: 2, violation: 4, verified: 8 } as const;
+const Mark = { full: 1, unfinished: 2, violation: 4, verified: 8, contested: 16 } as const;
 
 /** The summaries of stored receipts as rows of numbers: as objects, they would take four times the memory. */
 export class ReceiptTable {
@@ -106,6 +108,7 @@ export class ReceiptTable {
       isFull: (marks & Mark.full) > 0,
       isUnfinished: (marks & Mark.unfinished) > 0,
       hasViolation: (marks & Mark.violation) > 0,
+      isContested: (marks & Mark.contested) > 0,
       shortfall: this.#text(row, Column.shortfall),
       state: MONEY_STATES[this.cell(row, Column.state)],
       verified: (marks & Mark.verified) > 0,
@@ -167,6 +170,7 @@ export class ReceiptTable {
       (isFull ? Mark.full : 0) |
       (summary.missing || summary.faults ? Mark.unfinished : 0) |
       (summary.violations ? Mark.violation : 0) |
+      (summary.violations || (summary.faults && !summary.missing) ? Mark.contested : 0) |
       (money?.verified ? Mark.verified : 0);
     cells[at + Column.crc] = entry.crc;
     cells[at + Column.bytes] = Math.min(entry.bytes, 2 ** 31 - 1);

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
+import { event } from "../support/events.js";
 import { ROOT } from "../support/folders.js";
 import { brief, project } from "./shop.js";
 
@@ -19,6 +20,20 @@ describe("report: the shipped packs", () => {
     expect([apart.payments, apart.receipts]).to.eql([buyer.payments, buyer.payments * 3]);
     await run("build", "--join");
     expect((await report()).totals).to.eql(apart.totals);
+  });
+
+  it("does not let a rehearsal in Axorum's sandbox answer for the same id on a ledger", async () => {
+    const intent = { amount: "5", currency: "USD" };
+    const attempt = (network: string, outcome: string, posted?: boolean) =>
+      ["submitted", outcome].map((step) =>
+        event(`axorum.intent.${step}`, { transaction: "txn", network, intent, posted }, { context_id: "txn" }),
+      );
+    const runs = { 1: [attempt("axorum-sandbox", "posted", true)], 2: [attempt("axorum", "unanswered")] };
+    const { totals } = await (await project(runs)).report();
+    expect(totals.map(({ network, state }) => `${network} ${state}`)).to.have.members([
+      "axorum-sandbox paid",
+      "axorum unknown",
+    ]);
   });
 
   it("totals Circle's transfers alike whether their notifications came in one run or many", async () => {

@@ -22,6 +22,7 @@ function template(side: string) {
       { id: "payment", required: true, match: [seen] },
       { id: "delivery", required: true, match: [{ event: "shop.delivered", role: side }] },
     ],
+    exceptions: [{ ...seen, where: { is_refuted: true } }],
     checks: [{ id: "cap", at_most: { value: { ...seen, field: "fee" }, limit: "1" }, explanation: "the fee is high" }],
     money: { ...Object.fromEntries(FACTS.map((fact) => [fact, [{ ...seen, field: fact }]])), states },
   };

@@ -94,6 +94,24 @@ const BY_ID: Case[] = [
     ["violation", "unknown"],
   ],
   [
+    "a side that heard it all has a fault that doubts a report",
+    [
+      ["buyer", { state: "unknown", is_refuted: true }],
+      ["seller", {}],
+    ],
+    ["unknown 10 ×1"],
+    ["unknown"],
+  ],
+  [
+    "the proof names no asset",
+    [
+      ["buyer", {}],
+      ["bank", { amount: "1000", asset: null, ...VERIFIED }],
+    ],
+    ["paid 10 ×1"],
+    ["sides_disagree"],
+  ],
+  [
     "the money comes back",
     [
       ["seller", { state: "refunded" }],
