@@ -1,6 +1,7 @@
 import { compareDecimals, type Decimal, decimalText, formatDecimal, parseDecimal } from "../decimal.js";
 import type { CheckKinds, FieldValue, Sum, TemplateCheck } from "../template/contract.js";
 import type { Evidence, Question, Questionnaire } from "./evidence.js";
+import { grouping } from "./groups.js";
 import { type Reading, readingsOf, totalOf } from "./readings.js";
 import type { Figure, Violation } from "./receipt.js";
 import { comparisonKey, displayValue } from "./values.js";
@@ -32,6 +33,8 @@ function compileJudge(check: TemplateCheck, questionnaire: Questionnaire): Judge
   if (check.same) return allEqual(questionnaire.askValues(check.same), "values that should be equal differ");
   if (check.at_most) return atMost(check.at_most, questionnaire);
   if (check.balance) return balance(check.balance, questionnaire);
+  if (check.covered) return covered(check.covered, questionnaire);
+  if (check.consecutive) return consecutive(check.consecutive, questionnaire);
   if (check.before) return before(check.before, questionnaire);
   return once(check.once as CheckKinds["once"], questionnaire);
 }
@@ -149,6 +152,51 @@ function balance(sides: CheckKinds["balance"], questionnaire: Questionnaire): Ju
     if (compareDecimals(totalIn.amount, totalOut.amount) === 0) return undefined;
     const figures = [quantityFigure("in", totalIn), quantityFigure("out", totalOut)];
     return breachOf("what went in is not what came out", readings, figures);
+  };
+}
+
+function covered(sides: CheckKinds["covered"], questionnaire: Questionnaire): Judge {
+  const inQuestions = questionnaire.askValues(sides.in);
+  const outQuestions = questionnaire.askValues(sides.out);
+  const links = sides.per.map((field) => questionnaire.ask([...sides.in, ...sides.out], { field }));
+  return (evidence) => {
+    const ins = readingsOf(evidence, inQuestions);
+    const outs = readingsOf(evidence, outQuestions);
+    const fault = unusable(evidence, ins.concat(outs), decimalText);
+    if (fault || ins.length === 0 || outs.length === 0) return fault;
+
+    const groupsOf = grouping(evidence, links);
+    const insByGroup = groupsOf(ins);
+    const over = [...groupsOf(outs)]
+      .map(([group, readings]) => [summed(insByGroup.get(group) ?? []), summed(readings)] as const)
+      .filter(([totalIn, totalOut]) => compareDecimals(totalOut.amount, totalIn.amount) > 0);
+    if (over.length === 0) return undefined;
+    const figures = over
+      .slice(0, MOST_FIGURES / 2)
+      .flatMap(([totalIn, totalOut]) => [quantityFigure("in", totalIn), quantityFigure("out", totalOut)]);
+    const readings = over.flat().flatMap((quantity) => quantity.readings);
+    return breachOf("more came out than went in", readings, figures);
+  };
+}
+
+function consecutive(value: CheckKinds["consecutive"], questionnaire: Questionnaire): Judge {
+  const questions = questionnaire.askValues([value]);
+  const wholeNumber = (given: unknown): bigint | undefined => {
+    const digits = decimalText(given) === undefined ? "" : String(comparisonKey(given));
+    return /^-?\d+$/.test(digits) ? BigInt(digits) : undefined;
+  };
+  return (evidence) => {
+    const readings = readingsOf(evidence, questions);
+    const fault = unusable(evidence, readings, wholeNumber);
+    if (fault || readings.length === 0) return fault;
+
+    const numbers = readings.map((reading) => wholeNumber(reading.value) as bigint);
+    const ascending = numbers.toSorted((left, right) => Number(left - right));
+    let absent = ascending[0] as bigint;
+    for (const number of ascending) if (number === absent) absent++;
+    const beyond = readings.filter((_, at) => (numbers[at] as bigint) > absent);
+    if (beyond.length === 0) return undefined;
+    return breachOf("a number is skipped", beyond, [{ label: `first ${value.field} not seen`, value: String(absent) }]);
   };
 }
 

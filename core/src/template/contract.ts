@@ -37,6 +37,8 @@ export interface CheckKinds {
   same: FieldValue[];
   at_most: { value: FieldValue | Sum; limit: FieldValue | Sum | string | number };
   balance: { in: FieldValue[]; out: FieldValue[] };
+  covered: { in: FieldValue[]; out: FieldValue[]; per: string[] };
+  consecutive: FieldValue;
   once: Witness | FieldValue;
   before: { first: Witness; then: Witness; within_seconds?: number };
 }
@@ -60,6 +62,7 @@ export const MONEY_FACTS = [
   "resource",
   "payment_id",
   "purchase_id",
+  "part_of",
 ] as const;
 export type MoneyFact = (typeof MONEY_FACTS)[number];
 

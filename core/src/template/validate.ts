@@ -55,6 +55,8 @@ const checkKinds = {
   same: fieldValues,
   at_most: objectOf({ value: quantity, limit: chosenBy((limit) => (isRecord(limit) ? quantity : constantAmount)) }),
   balance: objectOf({ in: fieldValues, out: fieldValues }),
+  covered: objectOf({ in: fieldValues, out: fieldValues, per: listOf(fieldPath) }),
+  consecutive: fieldValue,
   once: objectOf({ event: eventPattern }, { ...witnessFilters, field: fieldPath }),
   before: objectOf(
     // biome-ignore lint/suspicious/noThenProperty: the template language names this key
