@@ -23,7 +23,7 @@ export function chooseRunFiles({ files, all, dir }: RunChoice): string[] {
   const runs = listRunFiles(eventsDir(dir));
   if (runs.length === 0) {
     throw new CommandError(`there are no runs in ${eventsDir(dir)}`, {
-      suggestion: "Name a run file, or point --dir at your trace folder. `haia-trace sample` shows an example.",
+      suggestion: `A program records there when it is given the writer createRunEventWriter("${eventsDir(dir)}"). Or name a run file, or set --dir. \`haia-trace sample\` shows an example.`,
     });
   }
   return all ? runs : runs.slice(-1);

@@ -20,6 +20,8 @@ const checkKind = fc.oneof(
   someOf({ same: few(value) }, {}),
   someOf({ at_most: someOf({ value: fc.oneof(value, sum), limit: fc.oneof(value, fc.constant("2")) }, {}) }, {}),
   someOf({ balance: someOf({ in: few(value), out: few(value) }, {}) }, {}),
+  someOf({ covered: someOf({ in: few(value), out: few(value), per: few(field) }, {}) }, {}),
+  someOf({ consecutive: value }, {}),
   someOf({ once: fc.oneof(witness, value) }, {}),
   // biome-ignore lint/suspicious/noThenProperty: the template language names this key
   someOf({ before: someOf({ first: witness, then: witness }, { within_seconds: fc.nat(3) }) }, {}),

@@ -114,6 +114,21 @@ describe("checks", () => {
     expect(figuresOf(balance, locked, released)).to.eql([U128, String(BigInt(U128) - 1n)]);
   });
 
+  it("covered holds each group to what went into it, though the totals balance", () => {
+    const covered = { covered: { ...balance.balance, per: ["payee", "charge"] } };
+    const deposits = ["x", "y"].map((payee, charge) => event("t.quoted", { amount: "5", payee, charge }));
+    const withdrawn = event("t.settled", { amount: "5", payee: "x" });
+    const refund = (charge) => event("t.refunded", { amount: "5", charge });
+    expect(figuresOf(covered, ...deposits, withdrawn, refund(1))).to.equal(undefined);
+    expect(figuresOf(covered, ...deposits, withdrawn, refund(0))).to.eql(["5", "10"]);
+  });
+
+  it("consecutive names the first number that is skipped", () => {
+    const seen = (...numbers) =>
+      figuresOf({ consecutive: amountOf("t.part") }, ...numbers.map((number) => paying("t.part", number)));
+    expect([seen("8", 7, "9", 9), seen(7, 10, 8), seen("1.5")]).to.eql([undefined, ["9"], ["1.5"]]);
+  });
+
   it("once counts events, or distinct values of a field", () => {
     const twice = [paying("t.settled", "0xAB"), paying("t.settled", "0xab")];
     expect(figuresOf({ once: { event: "t.settled" } }, ...twice)).to.eql(["2"]);
