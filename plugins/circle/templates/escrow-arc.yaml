@@ -18,12 +18,10 @@ applies_to:
 
 stages:
   - id: agreement
-    description: The app's record of the terms or, with none, the terms that the deposit put on the chain.
-    required: true
+    description: The app's record of the terms. Circle's logs resolve an escrow without it.
+    required: false
     match:
       - { event: escrow.agreement.created }
-      - *deposit
-    missing_explanation: no agreement was recorded, and no deposit states the terms
   - id: deposit
     required: true
     match: [*deposit]

@@ -52,6 +52,6 @@ describe(PAGE, () => {
     await runExample(appEvents, { cwd });
     await runShell(joinCommand, { cwd });
     const { stages } = (await receiptsIn(cwd, "--join")).get(at.id);
-    expect(stages.map(({ events }) => events.length)).to.eql([2, 1, 1, 0, 1, 1]);
+    expect(stages.map(({ events }) => events.length)).to.eql([1, 1, 1, 0, 1, 1]);
   });
 });

@@ -49,7 +49,8 @@ describe("Circle receipts, from signed HTTP deliveries through a run file to bui
       "withdrawn",
       (at) => [at.deposit(100), at.withdrawal(100)],
       "full paid 100",
-      ({ money, operation }) => {
+      ({ money, operation, stages }) => {
+        expect(stages[0]).to.include({ id: "agreement", state: "not_confirmed" });
         expect(money).to.include({ verified: true, network: "ARC-TESTNET", payer: PAYER, payee: PAYEE });
         expect(money.payment_id).to.equal(operation.operation_id);
       },
@@ -201,6 +202,14 @@ describe("Circle receipts, from signed HTTP deliveries through a run file to bui
         return [deposit, half];
       },
       "partial held 50",
+    );
+    escrowCase(
+      "as one refund at two places in a block",
+      (at) => {
+        const [deposits, refund] = [[at.deposit(100), at.deposit(100, 1)], at.refund(100)];
+        return [...deposits, refund, renotified(refund, { logIndex: "3" })];
+      },
+      "partial held 100",
     );
     for (const [field, first, second] of [
       ["logIndex", "0", "1"],

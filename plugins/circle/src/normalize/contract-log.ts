@@ -22,7 +22,7 @@ export function contractLogEvent(envelope: NotificationEnvelope): NormalizedEven
   const contextId = escrowContextId(blockchain, contract);
   const txHash = idOf(notification.txHash);
   const { name, fields, isUnique } = meaningOf(notification);
-  const position = positionOf(notification, isUnique);
+  const position = isUnique ? undefined : positionOf(notification);
   const identity = [contextId, txHash ?? notificationId, name, ...Object.values(fields), position];
   return {
     event_id: `circle:${identity.filter((part) => part !== undefined).join(":")}`,
@@ -56,6 +56,6 @@ function meaningOf({ eventSignature, eventName, topics, data }: Fields): Meaning
  * What tells two like logs of one transaction apart. Live deliveries have no `logIndex`, but an `idempotencyKey` that is
  * a name-based UUID. With neither they count once, which can leave an escrow held but cannot close it falsely.
  */
-function positionOf({ logIndex, idempotencyKey }: Fields, isUnique = false): string | undefined {
-  return decimalText(logIndex) ?? idOf(logIndex) ?? (isUnique ? undefined : textOf(idempotencyKey));
+function positionOf({ logIndex, idempotencyKey }: Fields): string | undefined {
+  return decimalText(logIndex) ?? idOf(logIndex) ?? textOf(idempotencyKey);
 }
