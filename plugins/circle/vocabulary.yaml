@@ -5,7 +5,7 @@ field_sets:
   transaction: &transaction
     - [id, state, kind, ref_id, operation, blockchain, wallet_id, token_id, amounts, amounts.*, amount, amount_in_usd]
     - [source_address, destination_address, contract_address, function_signature, tx_hash, network_fee, error_reason]
-    - [payment_key, notification_id, test]
+    - [payment_key, source_key, notification_id, test]
   log: &log [blockchain, contract_address, tx_hash, payment_key, test]
   amount: &amount [amount, nonzero]
 

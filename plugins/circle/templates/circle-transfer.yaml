@@ -54,6 +54,7 @@ money:
     - { event: "circle.transaction.*", where: { state: COMPLETE }, field: payment_key }
     - { event: "circle.transaction.*", where: { state: CONFIRMED }, field: payment_key }
     - { event: "circle.transaction.*", field: id }
+  part_of: [{ event: "circle.transaction.inbound.*", field: source_key }]
   # Each verified rule has a twin for test events, which Circle did not sign.
   states:
     - { state: unknown, broken: [one-amount, one-payee] }

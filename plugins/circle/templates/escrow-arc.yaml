@@ -62,11 +62,19 @@ checks:
       in: &deposits [{ event: circle.contract.payment_created, field: amount }]
       out: &payouts
         - &withdrawals { event: circle.contract.withdrawal, field: amount }
-        - { event: circle.contract.refund, field: amount }
+        - &refunds { event: circle.contract.refund, field: amount }
     explanation: what came out of the escrow is not what went in
+  # A withdrawal names its payee and a refund its payment. The deposit names both.
   - id: within-deposits
-    at_most: { value: { sum: *payouts }, limit: { sum: *deposits } }
-    explanation: more came out of the escrow than went in
+    covered: { in: *deposits, out: *payouts, per: [to, payment_id] }
+    explanation: more came out of the escrow than was seen to go in for that payee
+  - id: refunded-once
+    covered: { in: *deposits, out: [*refunds], per: [payment_id] }
+    explanation: more was refunded than was seen to go in for that payment
+  # The contract numbers its payments in order.
+  - id: no-deposit-missed
+    consecutive: { event: circle.contract.payment_created, field: payment_id }
+    explanation: a deposit between two that were seen was not recorded, and may still be locked
   # A payout of a deposit that was never recorded could otherwise balance a later deposit.
   - id: withdrawn-after-deposit
     before: { first: *deposit, then: *released }
@@ -85,12 +93,19 @@ money:
   asset: [{ constant: usdc-base-units }]
   network: [{ event: "circle.*", field: blockchain }]
   payer: [{ event: circle.contract.payment_created, field: refund_to }]
-  payee: [{ event: circle.contract.payment_created, field: to }]
+  payee:
+    - { event: circle.contract.withdrawal, where: { nonzero: true }, field: to }
+    - { event: circle.contract.payment_created, field: to }
   reference: [{ event: circle.contract.payment_created, field: tx_hash }]
   payment_id: [{ event: "circle.contract.*", field: payment_key }]
   # Each verified rule has a twin for test events, which Circle did not sign.
   states:
-    - { state: unknown, broken: [within-deposits, withdrawn-after-deposit, refunded-after-deposit, debts-settled] }
+    - {
+        state: unknown,
+        broken: [within-deposits, refunded-once, withdrawn-after-deposit, refunded-after-deposit, debts-settled],
+      }
+    # What was withdrawn may be the payment that was missed.
+    - { state: unknown, when: [*released], broken: [no-deposit-missed] }
     - { state: unknown, when: [*undecoded] }
     - state: unknown
       when: [{ event: circle.contract.debt_accrued }]

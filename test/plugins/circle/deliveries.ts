@@ -92,10 +92,10 @@ export function escrow(contractAddress = randomHex(20), blockchain = "ARC-TESTNE
   return {
     id: `${blockchain}:${contractAddress.toLowerCase()}`,
     log,
-    deposit: (amount: number | bigint, id = 0, fields = {}) =>
-      log(`PaymentCreated(${created})`, { id, to: PAYEE, amount, release: 1800000000, refundTo: PAYER }, fields),
-    withdrawal: (amount: number | bigint, fields = {}) =>
-      log("Withdrawal(address indexed to, uint256 amount)", { to: PAYEE, amount }, fields),
+    deposit: (amount: number | bigint, id = 0, fields = {}, to = PAYEE) =>
+      log(`PaymentCreated(${created})`, { id, to, amount, release: 1800000000, refundTo: PAYER }, fields),
+    withdrawal: (amount: number | bigint, fields = {}, to = PAYEE) =>
+      log("Withdrawal(address indexed to, uint256 amount)", { to, amount }, fields),
     refund: (amount: number | bigint, id = 0) =>
       log("Refund(uint256 indexed id, address indexed to, uint256 amount)", { id, to: PAYER, amount }),
     debt: (what: "Accrued" | "Settled", amount: number) =>

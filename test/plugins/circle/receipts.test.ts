@@ -4,6 +4,7 @@ import { tempDir } from "../../support/folders.js";
 import { type Envelope, escrow, PAYEE, PAYER, randomHex, renotified, transaction, USDC } from "./deliveries.js";
 import { listen, post, receiptsIn, stopServers, verdictOf } from "./servers.js";
 
+const OTHER_PAYEE = randomHex(20);
 const brokenChecks = ({ violations }) => violations.map(({ check }) => check);
 
 describe("Circle receipts, from signed HTTP deliveries through a run file to build", () => {
@@ -132,6 +133,60 @@ describe("Circle receipts, from signed HTTP deliveries through a run file to bui
       "the payout of an unseen deposit, then a like deposit",
       (at) => [at.withdrawal(100), at.deposit(100, 1)],
       "partial unknown 100",
+    );
+    escrowCase(
+      "the payout of a missed deposit, which matches a later one",
+      (at) => [at.deposit(5), at.withdrawal(5), at.deposit(100, 2), at.withdrawal(100)],
+      "partial unknown 105",
+      (receipt) => expect(brokenChecks(receipt)).to.eql(["no-deposit-missed"]),
+    );
+    escrowCase("first monitored at a later payment", (at) => [at.deposit(100, 7), at.withdrawal(100)], "full paid 100");
+    escrowCase(
+      "one payment refunded twice, beside a like deposit",
+      (at) => [at.deposit(100), at.deposit(100, 1), at.refund(100), at.refund(100)],
+      "partial unknown 200",
+      (receipt) => expect(brokenChecks(receipt)).to.eql(["refunded-once"]),
+    );
+    escrowCase(
+      "a deposit missed between two that were refunded",
+      (at) => [at.deposit(100), at.deposit(100, 2), at.refund(100), at.refund(100, 2)],
+      "partial refunded 200",
+      ({ violations }) => expect(violations[0].figures).to.eql([{ label: "first payment_id not seen", value: "1" }]),
+    );
+    escrowCase(
+      "a deposit, then the like refund of a later one that was missed",
+      (at) => [at.deposit(100), at.refund(100, 1)],
+      "partial unknown 100",
+    );
+    escrowCase(
+      "a deposit, then a like withdrawal by another payee",
+      (at) => [at.deposit(100), at.withdrawal(100, {}, OTHER_PAYEE)],
+      "partial unknown 100",
+    );
+    escrowCase(
+      "a payment withdrawn and also refunded, beside another payee's like deposit",
+      (at) => [at.deposit(100), at.deposit(100, 1, {}, OTHER_PAYEE), at.withdrawal(100), at.refund(100)],
+      "partial unknown 200",
+      (receipt) => expect(brokenChecks(receipt)).to.eql(["within-deposits"]),
+    );
+    escrowCase(
+      "two payees, each with a payment withdrawn and one refunded",
+      (at) => [
+        ...[PAYEE, OTHER_PAYEE, OTHER_PAYEE, PAYEE].map((payee, id) => at.deposit(10 + id, id, {}, payee)),
+        ...[at.refund(12, 2), at.withdrawal(10), at.withdrawal(11, {}, OTHER_PAYEE), at.refund(13, 3)],
+      ],
+      "full paid 21",
+    );
+    escrowCase(
+      "the first payee's deposit refunded, and the second's withdrawn",
+      (at) => [at.deposit(100), at.deposit(30, 1, {}, OTHER_PAYEE), at.refund(100), at.withdrawal(30, {}, OTHER_PAYEE)],
+      "full paid 30",
+      ({ money }) => expect(money.payee).to.equal(OTHER_PAYEE),
+    );
+    escrowCase(
+      "two payees, one of whom has withdrawn",
+      (at) => [at.deposit(100), at.deposit(30, 1, {}, OTHER_PAYEE), at.withdrawal(100)],
+      "partial held 30",
     );
     escrowCase(
       "a deposit that cannot be decoded",
@@ -290,6 +345,17 @@ describe("Circle receipts, from signed HTTP deliveries through a run file to bui
     it("has one payment id in the wallet that sent it and the wallet that got it", () => {
       expect(receipts.get("sent").money.payment_id).to.equal(receipts.get("received").money.payment_id);
     });
+  });
+
+  const paidOut = escrow();
+  beforeRestart.push(
+    paidOut.deposit(1250000),
+    paidOut.withdrawal(1250000),
+    transaction("payout", "COMPLETE", { sourceAddress: `0x${paidOut.id.slice(-40).toUpperCase()}` }, "inbound"),
+  );
+  it("makes a payout to one's own wallet a part of its escrow", () => {
+    expect(receipts.get("payout").money.part_of).to.equal(receipts.get(paidOut.id).money.payment_id);
+    expect(receipts.get("sent").money).not.to.have.property("part_of");
   });
 
   it("shows both kinds of amount in USDC", async () => {

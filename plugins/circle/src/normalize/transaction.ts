@@ -26,13 +26,14 @@ export function transactionEvent(
   const fields = keptFields(notification);
   const isCall = isContractCall(fields);
   const kind = isCall ? { kind: "contract_call" } : { kind: "transfer", payment_key: paymentKey(fields) };
+  const source_key = direction === "inbound" && !isCall ? sourceKey(fields) : undefined;
   return {
     event_id: `circle:${notificationId}`,
     event_type: `circle.transaction.${direction}.${outcome}`,
     occurred_at: timeOf(notification.updateDate) ?? timestamp,
     context_id: isCall ? callContext(id, fields) : id,
     seq: SEQ[outcome],
-    payload: payloadOf({ id, state, ...kind, ...fields, notification_id: notificationId }),
+    payload: payloadOf({ id, state, ...kind, source_key, ...fields, notification_id: notificationId }),
   };
 }
 
@@ -76,6 +77,12 @@ function callContext(id: string, fields: KeptFields): string | undefined {
     textOf(fields.contract_address ?? fields.destination_address),
   ];
   return blockchain && contract ? escrowContextId(blockchain, contract) : id;
+}
+
+/** The sender's operation, should it be an escrow: a payout is then already in that escrow's receipt. */
+function sourceKey({ blockchain, source_address }: KeptFields): string | undefined {
+  const [chain, source] = [textOf(blockchain), textOf(source_address)];
+  return chain && source ? escrowContextId(chain, source) : undefined;
 }
 
 /** A transfer between two Circle wallets has an id for each of them, and only the chain shows that it is one payment. */

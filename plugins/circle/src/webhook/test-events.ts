@@ -5,7 +5,7 @@ export const TEST_KEY_ID = "haia-trace-test";
 
 const PREFIX = "test:";
 /** Totals are kept by network, and payments are told apart by their key. */
-const PREFIXED_FIELDS = ["blockchain", "payment_key"];
+const PREFIXED_FIELDS = ["blockchain", "payment_key", "source_key"];
 
 /** A test event shares no id, operation, network or payment with a real one. */
 export function markedAsTest(event: TraceEvent): TraceEvent {
