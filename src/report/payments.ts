@@ -33,11 +33,12 @@ export class Payments {
     return this.startedAt(id) >= since && this.startedAt(id) <= until;
   }
 
-  /** Oldest first. */
+  /** Oldest first. One that is part of another is counted there, and left out here. */
   during(period: Period): number[] {
+    const parts = new Set(this.table.parts().map((row) => this.idOf(row)));
     const ids: number[] = [];
     for (let row = 0; row < this.table.size; row++) {
-      if (this.idOf(row) === row && this.startedIn(row, period)) ids.push(row);
+      if (this.idOf(row) === row && !parts.has(row) && this.startedIn(row, period)) ids.push(row);
     }
     return ids.sort((left, right) => this.startedAt(left) - this.startedAt(right));
   }

@@ -68,6 +68,8 @@ export class ReceiptTable {
   readonly firstRows: number[] = [];
   readonly #pages: { cells: Int32Array; times: Float64Array }[] = [];
   readonly #pools: TextPool[] = Array.from({ length: Column.run }, (_, column) => poolFor(column));
+  /** The payment id that a row says it is part of. Few rows have one. */
+  readonly #wholes = new Map<number, number>();
   #size = 0;
 
   constructor(store: Store, runs: readonly StoredRun[]) {
@@ -133,11 +135,21 @@ export class ReceiptTable {
       first[id] = row;
     }
     for (const start of first.subarray(ABSENT + 1)) {
-      if (next[start] === -1) continue;
+      if (start === -1 || next[start] === -1) continue;
       const rows: number[] = [];
       for (let row = start; row >= 0; row = next[row] as number) rows.push(row);
       yield rows;
     }
+  }
+
+  /** The rows that are part of a payment which some row tells of. */
+  parts(): number[] {
+    if (this.#wholes.size === 0) return [];
+    const isTold = new Uint8Array((this.#pools[Column.paymentId] as TextPool).size);
+    for (let row = 0; row < this.#size; row++) isTold[this.cell(row, Column.paymentId)] = 1;
+    const isPart = ([row, whole]: [number, number]): boolean =>
+      isTold[whole] === 1 && whole !== this.cell(row, Column.paymentId);
+    return [...this.#wholes].filter(isPart).map(([row]) => row);
   }
 
   #add(run: number, entry: Entry): void {
@@ -163,6 +175,8 @@ export class ReceiptTable {
     put(Column.reference, money?.reference);
     put(Column.paymentId, money?.payment_id);
     put(Column.purchaseId, money?.purchase_id);
+    if (money?.part_of)
+      this.#wholes.set(this.#size - 1, (this.#pools[Column.paymentId] as TextPool).add(money.part_of));
     cells[at + Column.run] = run;
     cells[at + Column.unit] = this.units.of(money?.asset, money?.network, template).id;
     cells[at + Column.state] = money ? MONEY_STATES.indexOf(money.state) : MONEY_STATES.length;

@@ -14,6 +14,15 @@ describe("report: operations", () => {
     expect(brief((await report()).totals)).to.eql(["paid 30 ×3", "paid 10 ×1"]);
   });
 
+  it("leaves out a payment that is part of another, if the store holds the other", async () => {
+    const { report } = await project({
+      a: [seen("buyer", "escrow", { payment_id: "whole", state: "refunded" })],
+      b: [seen("bank", "payout", { part_of: "whole" }), seen("bank", "other", { part_of: "unseen", amount: "3" })],
+    });
+    expect(brief((await report()).totals)).to.have.members(["refunded 10 ×1", "paid 3 ×1"]);
+    expect(brief((await report("--run", "b")).totals)).to.eql(["paid 13 ×2"]);
+  });
+
   it("links sides in separate runs by their operation only if they started together, and one way fits", async () => {
     const at = "2027-01-01T10:00:00Z";
     const side = (role: string, name: string, facts = {}) => seen(role, name, { at, payee: name, ...facts });

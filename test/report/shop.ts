@@ -5,7 +5,18 @@ import { event, ndjson } from "../support/events.js";
 import { tempDir } from "../support/folders.js";
 
 export const SIDES = ["buyer", "seller", "bank"];
-const FACTS = ["amount", "asset", "network", "payer", "payee", "reference", "resource", "payment_id", "purchase_id"];
+const FACTS = [
+  "amount",
+  "asset",
+  "network",
+  "payer",
+  "payee",
+  "reference",
+  "resource",
+  "payment_id",
+  "purchase_id",
+  "part_of",
+];
 
 /** A template of no protocol, whose money is whatever the `shop.seen` event says. JSON is YAML too. */
 function template(side: string) {
