@@ -2,7 +2,7 @@ import { expect } from "chai";
 import { cli, cliJson } from "../../support/cli.js";
 import { event, ndjson } from "../../support/events.js";
 import { tempDir } from "../../support/folders.js";
-import { escrow, handlerFor, renotified } from "./deliveries.js";
+import { escrow, handlerFor, renotified, transaction } from "./deliveries.js";
 import { receiptsIn, verdictOf } from "./servers.js";
 
 describe("the Circle pack", () => {
@@ -20,6 +20,17 @@ describe("the Circle pack", () => {
     const cwd = tempDir({ "run.ndjson": ndjson(results.flatMap(({ events }) => events)) });
     expect((await cli(["build", "run.ndjson"], { cwd })).stderr).to.include("has the same event_id");
     expect(verdictOf((await receiptsIn(cwd, "run.ndjson", "--skip-bad-lines")).get(at.id))).to.equal("partial held 50");
+  });
+
+  it("counts an escrow's payout to one's own wallet once in a report", async () => {
+    const at = escrow();
+    const payout = transaction("payout", "COMPLETE", { sourceAddress: at.id.slice(-42) }, "inbound");
+    const { written, deliver } = handlerFor();
+    for (const delivery of [at.deposit(1250000), at.withdrawal(1250000), payout]) await deliver(delivery);
+    const cwd = tempDir({ "run.ndjson": ndjson(written) });
+    expect((await receiptsIn(cwd, "run.ndjson")).size).to.equal(2);
+    const { totals } = await cliJson(["report"], { cwd });
+    expect(totals.map(({ state, amount, count }) => [state, amount, count])).to.eql([["paid", "1250000", 1]]);
   });
 
   it("holds a failed evaluation against an escrow until the criteria are evaluated", async () => {
