@@ -7,7 +7,7 @@ import { witnessesIn } from "../templates/witnesses.js";
 export interface Speller {
   /** What is wrong with the way an event spells its type or role, if anything. */
   problemWith(event: Pick<TraceEvent, "event_type" | "role">): string | undefined;
-  /** Whether a type is in a pack's namespace but not in its vocabulary, as one from a newer adapter would be. */
+  /** Whether a type is in or near a pack's namespace but not in its vocabulary, as one from a newer adapter would be. */
   isUnlisted(eventType: string): boolean;
 }
 
@@ -21,11 +21,15 @@ export function createSpeller(vocabularies: readonly Vocabulary[], templates: re
     ...listed,
     ...witnesses.map(({ event }) => event).filter((event) => !event.endsWith("*")),
   ]);
+  const typesByLetters = new Map([...knownTypes].map((type) => [lettersOf(type), type]));
 
   function typeProblem(type: string): string | undefined {
     if (knownTypes.has(type)) return undefined;
     const isOwned = ownersOf(vocabularies, type).length > 0;
-    const right = nearestSpelling(type, knownTypes, isOwned ? MOST_TYPING_SLIPS : 0) ?? type.trim();
+    const right =
+      typesByLetters.get(lettersOf(type)) ??
+      (isOwned ? nearestSpelling(type, knownTypes, MOST_TYPING_SLIPS) : undefined) ??
+      type.trim();
     return right === type
       ? undefined
       : `the event type "${safeText(type)}" is misspelt; did you mean "${safeText(right)}"?`;
@@ -42,10 +46,26 @@ export function createSpeller(vocabularies: readonly Vocabulary[], templates: re
       : undefined;
   }
 
+  // A slip in the namespace only warns, because another protocol's name can be as near.
+  function isUnlisted(type: string): boolean {
+    if (knownTypes.has(type)) return false;
+    if (ownersOf(vocabularies, type).length > 0) return true;
+    const isWitnessed = witnesses.some(({ event }) => fitsEventType(event, type));
+    return !isWitnessed && nearestSpelling(type, listed, MOST_TYPING_SLIPS) !== undefined;
+  }
+
   return {
     problemWith: byEventKind(
       (type, role) => typeProblem(type) ?? (role === undefined ? undefined : roleProblem(type, role)),
     ),
-    isUnlisted: (type) => !knownTypes.has(type) && ownersOf(vocabularies, type).length > 0,
+    isUnlisted,
   };
+}
+
+/** The same whatever the case, width or separators, and whatever cannot be seen. */
+function lettersOf(type: string): string {
+  return type
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[\p{P}\p{Z}\p{C}]/gu, "");
 }

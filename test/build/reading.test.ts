@@ -76,6 +76,11 @@ describe("build, reading a run", () => {
       withEvent({ event_type: "x402.settle.failed " }),
       /:2: .*did you mean "x402.settle.failed"/,
     ],
+    "a type with other separators": [withEvent({ event_type: "x402_settle_failed" }), /:2: .*"x402.settle.failed"/],
+    "a type with an unseen character": [
+      withEvent({ event_type: "\u200bx402.settle.failed" }),
+      /:2: .*"x402.settle.failed"/,
+    ],
     "a line that is not JSON": [withLine("starting agent"), /run\.ndjson:2: the line is not JSON/],
     "a missing field": [withEvent({ adapter: undefined }), /:2: "adapter" is missing/],
     "a mistyped field": [withEvent({ seq: "1" }), /:2: "seq" must be a whole number/],
@@ -105,6 +110,12 @@ describe("build, reading a run", () => {
       );
     });
   }
+
+  it("warns of a type that misses a pack's namespace by a slip, which may also be another protocol", async () => {
+    const { status, stderr } = await project({ run: withEvent({ event_type: "x420.settle.failed" }) }).run("build");
+    expect(status).to.equal(0);
+    expect(stderr).to.include("no installed pack lists x420.settle.failed");
+  });
 
   it("with --skip-bad-lines goes on, lists them, and fails --check", async () => {
     const { run } = project({ run: `oops\n${ndjson(buyerPayment("good"))}{"seq":1}\n` });
