@@ -30,14 +30,16 @@ export function chooseRunFiles({ files, all, dir }: RunChoice): string[] {
 }
 
 function findRunFile(file: string, dir: string): string {
+  // An id comes first, because a project often has a folder or a script with the name of its run.
+  const mayBeId = runIdFromPath(file) === file;
+  const run = mayBeId && listRunFiles(eventsDir(dir)).find((path) => runIdFromPath(path) === file);
+  if (run) return run;
   const stats = statSync(file, { throwIfNoEntry: false });
   if (stats?.isFile()) return file;
   if (stats?.isDirectory()) {
     throw new CommandError(`${file} is a folder`, { suggestion: "Name the .ndjson files inside it." });
   }
   if (stats) throw new CommandError(`${file} is not a regular file`, { suggestion: "Save it to a file first." });
-  const run = listRunFiles(eventsDir(dir)).find((path) => runIdFromPath(path) === file);
-  if (run) return run;
   throw new CommandError(`there is no file ${file}, and no run of that name in ${eventsDir(dir)}`, {
     suggestion: "Check the path.",
   });

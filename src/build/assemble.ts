@@ -64,7 +64,7 @@ function encodeReceipts(
     const summary = summarize(verdict, operation.startedAt, operation.endedAt);
     const escaped = job.needsEscaping || operation.hasEscapes ? escapeAll : escapeNothing;
     encoders[job.index]?.add(ordinal, verdict, summary, operation, escaped);
-    if (job.asked) tally.add(summary);
+    if (job.asked) tally.add(job.label, summary);
     isClaimed ||= job.asked;
   }
   if (isClaimed) return;

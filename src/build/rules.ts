@@ -14,6 +14,8 @@ export interface EventKind {
 export interface ReadyJob {
   /** Its place in the setup's jobs. */
   index: number;
+  /** What its totals go by: the template's name, or its file's if a copy declares the same one. */
+  label: string;
   named: boolean;
   asked: boolean;
   template: CompiledTemplate;
@@ -35,10 +37,13 @@ export function rulesFor({ jobs, vocabularies }: Setup): Rules {
   if (known) return known;
   const sources = jobs.map(({ identity }) => identity.template);
   const speller = createSpeller(vocabularies, sources);
-  const ready = jobs.map(({ identity: { named, template }, asked }, index): ReadyJob => {
+  const ready = jobs.map(({ identity: { name, named, template }, asked }, index): ReadyJob => {
     let compiled: CompiledTemplate | undefined;
     return {
       index,
+      label: jobs.some((other, at) => at !== index && other.asked && sources[at]?.template === template.template)
+        ? name
+        : template.template,
       named,
       asked,
       needsEscaping: needsEscaping(template),

@@ -59,8 +59,8 @@ export class Tally {
     return [...this.templates.values()].reduce((total, { partial }) => total + partial, 0);
   }
 
-  add(summary: Summary): void {
-    const { template, completeness, money } = summary;
+  add(template: string, summary: Summary): void {
+    const { completeness, money } = summary;
     this.#countsOf(template)[completeness]++;
     if (needsAttention(summary)) {
       this.attention++;

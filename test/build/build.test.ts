@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect } from "chai";
@@ -113,6 +113,20 @@ describe("build", () => {
     const { cwd, store } = project({ run: mixed() });
     await cli(["build"], { env: { HAIA_TRACE_DIR: join(cwd, ".trace") } });
     expect(filesIn(store)).to.include.keys("run/manifest.json", ".gitignore");
+  });
+
+  it("takes a run's id for the run, though a folder or a script has that name too", async () => {
+    const { json } = project({ agent: mixed(), seller: mixed() }, { "agent/index.js": "", seller: "#!/bin/sh" });
+    expect((await json("build", "agent", "seller")).runs.map(({ assembled }) => assembled)).to.eql([3, 3]);
+  });
+
+  it("keeps apart the totals of a template and of a copy that was not renamed", async () => {
+    const copy = readFileSync(join(ROOT, "plugins/x402/templates/x402-buyer.yaml"), "utf8");
+    const { runs } = await project({ run: buyerPayment("op") }, { ".trace/templates/mine.yaml": copy }).json("build");
+    expect(runs[0].totals.map(({ template, amount }) => `${template} ${amount}`)).to.eql([
+      "mine 10000",
+      "x402-buyer 10000",
+    ]);
   });
 
   it("builds runs from a folder that it may only read", async () => {
