@@ -115,6 +115,13 @@ describe("report: the page in Chromium", () => {
     expect(await page.evaluate(widths)).to.eql([360, 360]);
   });
 
+  it("keeps the chart's heading whole beside an asset that is named by its address", async () => {
+    const shop = await project({ run: [seen("buyer", "a"), seen("buyer", "b", { asset: `0x${"ab".repeat(20)}` })] });
+    const { page } = await openReport(browser, await shop.page(), { viewport: { width: 360, height: 740 } });
+    expect((await page.locator("#chart h2").boundingBox()).height).to.be.below(40);
+    expect(await page.evaluate("document.documentElement.scrollWidth")).to.equal(360);
+  });
+
   it("shows the figures where scripts do not run", async () => {
     const { page } = await openReport(browser, file, { javaScriptEnabled: false });
     expect(await page.locator("body").innerText())
