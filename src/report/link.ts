@@ -130,7 +130,7 @@ class Linker {
     );
   }
 
-  /** A bit for each optional column that a row of the set fills, and then one for each of its templates. */
+  /** A bit for each optional column that a row of the set fills, and then one for each of its sides. */
   #allTraits(root: number): bigint {
     const joined = this.#joinedTraits.get(root);
     if (joined !== undefined) return joined;
@@ -138,7 +138,9 @@ class Linker {
       (bits, column, bit) => (this.#table.cell(root, column) === ABSENT ? bits : bits | (1 << bit)),
       0,
     );
-    return BigInt(filled) | (1n << BigInt(OPTIONAL.length + this.#table.cell(root, Column.template)));
+    // A template that gives no terms, such as an audit of every operation, is no side.
+    const isSide = [Column.amount, Column.reference].some((column) => this.#table.cell(root, column) !== ABSENT);
+    return BigInt(filled) | (BigInt(isSide) << BigInt(OPTIONAL.length + this.#table.cell(root, Column.template)));
   }
 
   #terms(row: number, more: readonly Column[]): string {

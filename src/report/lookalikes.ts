@@ -53,6 +53,10 @@ function mayBeSame(earlier: Payment, later: Payment): boolean {
     earlier.unit === later.unit &&
     earlier.amount === later.amount &&
     earlier.payee === later.payee &&
-    !earlier.sightings.some(({ template }) => later.sightings.some((other) => other.template === template))
+    !sidesOf(earlier).some((side) => sidesOf(later).includes(side))
   );
+}
+
+function sidesOf({ sightings }: Payment): string[] {
+  return sightings.filter(({ amount }) => amount !== undefined).map(({ template }) => template);
 }

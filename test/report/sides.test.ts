@@ -277,3 +277,21 @@ for (const [link, cases] of [
     }
   });
 }
+
+describe("report: a template that gives no terms", () => {
+  it("does not keep apart the sides that it covers", async () => {
+    const audit = {
+      template: "audit",
+      version: 1,
+      applies_to: [{ event: "shop.*" }],
+      stages: [{ id: "s", required: true, match: [{ event: "shop.seen" }] }],
+    };
+    const side = (role: string) => [seen(role, `${role}-1`, { reference: "tx" }), seen(role, `${role}-2`, UNKNOWN)];
+    const runs = { buyer: side("buyer"), seller: side("seller") };
+    const { report, run } = await project(runs, { ".trace/templates/audit.yaml": JSON.stringify(audit) });
+    await run("build", "--all", "--template", "bank");
+    const { totals, warnings } = await report();
+    expect(brief(totals)).to.eql(["paid 10 ×1", "unknown 20 ×2"]);
+    expect(warnings.join()).to.include("2 payments have no payment id");
+  });
+});
