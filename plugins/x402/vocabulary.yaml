@@ -104,6 +104,11 @@ events:
     meaning: The goods were not delivered.
     fields: [*error, reason, response_status]
     reason: [reason, response_status]
+  x402.delivery.unseen:
+    roles: [client]
+    meaning: The seller settled before it did the work, and whether the goods came was not seen.
+    fields: [reason]
+    reason: [reason]
   chain.transfer.confirmed:
     meaning: The chain holds the transfer that belongs to this payment.
     fields: *transfer

@@ -31,6 +31,7 @@ exceptions:
   - { event: x402.verify.failed, role: client, resolved_by: [{ event: x402.payment.responded, role: client }] }
   - { event: x402.settle.failed, role: client, resolved_by: [{ event: x402.payment.responded, role: client }] }
   - { event: x402.delivery.failed, role: client, resolved_by: [{ event: x402.payment.responded, role: client }] }
+  - { event: x402.delivery.unseen, role: client }
   # Haia Trace 0.0.10 takes the text "false" for a success.
   - { event: x402.payment.responded, role: client, where: { settle.success: [false, "false"] } }
   - chain.authorization.expired
@@ -69,6 +70,11 @@ checks:
       - { event: x402.payment.responded, role: client, field: settle.amount }
       - { event: chain.transfer.confirmed, field: amount }
     explanation: the seller reports another amount than the chain moved
+  - id: deadline-passed
+    at_most:
+      value: { event: x402.payment.submitted, role: client, field: payment.valid_before }
+      limit: { event: chain.authorization.expired, field: valid_before }
+    explanation: the nonce was signed again, with a later deadline than the one that passed
 
 money:
   amount:
@@ -91,11 +97,10 @@ money:
   purchase_id: [{ event: x402.payment.submitted, role: client, field: purchase_id }]
   states:
     - { state: paid, verified: true, when: [{ event: chain.transfer.confirmed }] }
-    - {
-        state: not_paid,
-        verified: true,
-        when: [{ event: chain.authorization.expired }, { event: chain.authorization.canceled }],
-      }
+    - state: not_paid
+      verified: true
+      when: [{ event: chain.authorization.expired }, { event: chain.authorization.canceled }]
+      holds: [deadline-passed]
     - { state: unknown, when: [{ event: chain.transfer.missing }, { event: chain.transfer.mismatched }] }
     - { state: unknown, broken: [within-signed-amount, exact-amount, signed-network, signed-payer] }
     - state: promised

@@ -57,6 +57,11 @@ checks:
       - { event: x402.settle.ok, role: facilitator, field: settle.amount }
       - { event: chain.transfer.confirmed, field: amount }
     explanation: the amount reported is not the amount that the chain moved
+  - id: deadline-passed
+    at_most:
+      value: { event: "x402.*", role: facilitator, field: payment.valid_before }
+      limit: { event: chain.authorization.expired, field: valid_before }
+    explanation: the nonce was signed again, with a later deadline than the one that passed
 
 money:
   amount:
@@ -86,11 +91,10 @@ money:
   payment_id: [{ event: "x402.*", role: facilitator, field: payment.id }]
   states:
     - { state: paid, verified: true, when: [{ event: chain.transfer.confirmed }] }
-    - {
-        state: not_paid,
-        verified: true,
-        when: [{ event: chain.authorization.expired }, { event: chain.authorization.canceled }],
-      }
+    - state: not_paid
+      verified: true
+      when: [{ event: chain.authorization.expired }, { event: chain.authorization.canceled }]
+      holds: [deadline-passed]
     - { state: unknown, when: [{ event: chain.transfer.missing }, { event: chain.transfer.mismatched }] }
     - { state: unknown, broken: [within-required-amount, exact-amount, required-network] }
     - state: promised

@@ -66,6 +66,11 @@ checks:
   - id: served-once
     once: { event: x402.settle.ok, role: server }
     explanation: one payment was taken as settled for more than one request
+  - id: deadline-passed
+    at_most:
+      value: { event: "x402.*", role: server, field: payment.valid_before }
+      limit: { event: chain.authorization.expired, field: valid_before }
+    explanation: the nonce was signed again, with a later deadline than the one that passed
 
 money:
   amount:
@@ -96,11 +101,10 @@ money:
   states:
     - { state: refunded, when: [{ event: x402.refund.ok, role: server }] }
     - { state: paid, verified: true, when: [{ event: chain.transfer.confirmed }] }
-    - {
-        state: not_paid,
-        verified: true,
-        when: [{ event: chain.authorization.expired }, { event: chain.authorization.canceled }],
-      }
+    - state: not_paid
+      verified: true
+      when: [{ event: chain.authorization.expired }, { event: chain.authorization.canceled }]
+      holds: [deadline-passed]
     - { state: unknown, when: [{ event: chain.transfer.missing }, { event: chain.transfer.mismatched }] }
     - { state: unknown, broken: [within-required-amount, exact-amount, required-network] }
     - state: promised

@@ -1,8 +1,8 @@
 import { type PaymentKind, paymentIdOf, paymentOf } from "../wire/payment.js";
 import { safeError, safeMessage, safeToken } from "../wire/redact.js";
 import { isErrorStatus, isSuccess, settleFields } from "../wire/results.js";
-import { chosenOption, offerFields, optionsIn, resourceIn, type Terms, termsOf } from "../wire/terms.js";
-import type { Loose } from "../wire/values.js";
+import { chosenOption, offerFields, optionsIn, resourceIn, settlesFirst, type Terms, termsOf } from "../wire/terms.js";
+import { type Loose, loose } from "../wire/values.js";
 import { type Destination, perSink } from "./destination.js";
 import { type Purchase, Purchases } from "./purchases.js";
 import { MOST_IN_FLIGHT, Recent } from "./recent.js";
@@ -34,6 +34,10 @@ export interface Answer {
   error?: unknown;
 }
 
+const SIGNATURE_TAIL = 12;
+const STATUS_UNSEEN =
+  "the seller settles before it works, and only traceFetch or an x402HTTPClient sees how that ended";
+
 const stateFor = perSink(() => ({
   payments: new Recent<SignedPayment>(MOST_IN_FLIGHT),
   purchases: new Purchases(),
@@ -58,7 +62,9 @@ export class Buyer {
   signed(signed: Loose, { offer, option, startedAt }: Signing = {}): SignedPayment | undefined {
     const id = paymentIdOf(signed);
     if (id === undefined) return undefined;
-    const known = this.#state.payments.get(id);
+    // A nonce that is signed again has a new deadline, and without it the first one would pass for the last.
+    const key = id + String(loose(signed.payload).signature).slice(-SIGNATURE_TAIL);
+    const known = this.#state.payments.get(key);
     if (known) return known;
 
     const chosen = chosenOption(option ? { accepted: option } : signed, offer);
@@ -76,7 +82,7 @@ export class Buyer {
     this.#destination.record("x402.payment.creating", id, { ...terms }, startedAt);
     this.#destination.record("x402.payment.submitted", id, { ...terms, payment, purchase_id: purchase.id });
     const entry = { id, kind: payment.kind, terms, purchase };
-    this.#state.payments.set(id, entry);
+    this.#state.payments.set(key, entry);
     return entry;
   }
 
@@ -98,7 +104,10 @@ export class Buyer {
     const silence = !settle && !verify && status ? { message: `the seller answered HTTP ${status}` } : undefined;
     const fields = { ...payment.terms, settle, verify, error: safeError(error) ?? silence, response_status: status };
     const hasGoods = !error && (status === undefined ? isSuccess(settlement) : !isErrorStatus(status));
-    this.#destination.record(answerType(payment, answer, hasGoods), payment.id, fields);
+    // A seller that settles first sends the same header when its handler fails.
+    const isUnseen = hasGoods && status === undefined && settlesFirst(payment.terms);
+    this.#destination.record(answerType(payment, answer, hasGoods && !isUnseen), payment.id, fields);
+    if (isUnseen) this.#destination.record("x402.delivery.unseen", payment.id, { reason: STATUS_UNSEEN });
 
     if (hasGoods) this.#state.purchases.finish(payment.purchase);
     else if (isSuccess(settlement)) this.undelivered(payment, "error_status", { status, error });

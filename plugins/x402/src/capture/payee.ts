@@ -1,7 +1,7 @@
 import { type Payment, paymentIdOf, paymentOf } from "../wire/payment.js";
 import { safeError, safeMessage, safeToken, safeUrl } from "../wire/redact.js";
 import { isSuccess, settleFields, verifyFields } from "../wire/results.js";
-import { chosenOption, type Terms, termsOf } from "../wire/terms.js";
+import { chosenOption, settlesFirst, type Terms, termsOf } from "../wire/terms.js";
 import { type Loose, loose, wholeNumber } from "../wire/values.js";
 import { type Destination, perSink } from "./destination.js";
 import { MOST_IN_FLIGHT, Recent } from "./recent.js";
@@ -41,13 +41,8 @@ export class ReceivedPayment {
     this.#terms = termsOf(loose(signed), option);
   }
 
-  /** Whether the flow settles first and has no verification of its own. */
   get settlesFirst(): boolean {
-    return this.#flow === "upfront" || this.#flow === "escrow";
-  }
-
-  get #flow(): string | undefined {
-    return this.#terms.requirements?.payment_flow;
+    return settlesFirst(this.#terms);
   }
 
   arrived(request: RequestLine): void {
@@ -89,7 +84,8 @@ export class ReceivedPayment {
 
   #successType(phase: unknown): string {
     if (phase === "cancel") return "x402.refund.ok";
-    return this.#flow === "escrow" && phase !== "after-handler" ? "x402.escrow.ok" : "x402.settle.ok";
+    const isEscrow = this.#terms.requirements?.payment_flow === "escrow";
+    return isEscrow && phase !== "after-handler" ? "x402.escrow.ok" : "x402.settle.ok";
   }
 
   #record(type: string, fields: Loose): void {

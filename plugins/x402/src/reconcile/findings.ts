@@ -3,21 +3,20 @@ import type { Block } from "./chain.js";
 import type { Claim } from "./claims.js";
 import { networkName } from "./networks.js";
 import type { RpcFault } from "./rpc.js";
-import type { RunPayment } from "./run-payments.js";
+import type { RunPayment, Verdict } from "./run-payments.js";
 import type { TokenLog } from "./token-logs.js";
 
 export const STATES = ["paid", "not_paid", "unknown", "unchecked"] as const;
 export type State = (typeof STATES)[number];
-
-export type ChainEvent = NonNullable<RunPayment["verdict"]>;
 
 /** What was learned of one payment. */
 export interface Finding {
   payment: RunPayment;
   state: State;
   reason: string;
-  /** The evidence for the run, if there is any. */
-  event?: ChainEvent;
+  transaction?: string;
+  /** The evidence for the run, until it is written there. */
+  event?: { event_type: string; payload: Loose };
   /** The endpoint failed, so asking again may give an answer. */
   isFault?: boolean;
 }
@@ -30,13 +29,15 @@ const MEANINGS: Record<string, Pick<Finding, "state" | "reason">> = {
   "chain.transfer.missing": { state: "unknown", reason: "the chain does not hold the reported settlement" },
 };
 
-export function findingFrom(payment: RunPayment, event: ChainEvent): Finding {
-  return { payment, ...(MEANINGS[event.event_type] as Pick<Finding, "state" | "reason">), event };
+export function findingFrom(payment: RunPayment, { type, transaction }: Verdict): Finding {
+  const { state, reason } = MEANINGS[type] as Pick<Finding, "state" | "reason">;
+  return { payment, state, reason, transaction, event: undefined };
 }
 
-function evidence(claim: Claim, event_type: string, block_number: number, fields: Loose): Finding {
+function evidence(claim: Claim, type: string, block_number: number, fields: Loose & { transaction?: string }): Finding {
   const payload = { network: networkName(claim.chainId), asset: claim.asset, block_number, ...fields };
-  return findingFrom(claim.payment, { event_type, payload });
+  const finding = findingFrom(claim.payment, { type, transaction: fields.transaction });
+  return { ...finding, event: { event_type: type, payload } };
 }
 
 export function fitsTerms({ asset, payer, payee, amount, payment }: Claim, log: TokenLog): boolean {

@@ -17,7 +17,7 @@ import {
 } from "./findings.js";
 import { RpcFault } from "./rpc.js";
 import type { RunPayment } from "./run-payments.js";
-import { isWord, type Spending, type TokenLog } from "./token-logs.js";
+import { isWord, type Spending, spendingsIn, type TokenLog } from "./token-logs.js";
 
 const PERMIT2 = "0x000000000022D473030F116dDEE9F6B43aC78BA3";
 const abi = parseAbi([
@@ -62,8 +62,8 @@ export async function inquire(chain: Chain, claims: Claim[], taken: TakenTransfe
     const isUsed = usage.get(claim);
     if (isUsed instanceof RpcFault) findings.push(faulted(claim, isUsed));
     else if (isUsed && claim.authorization?.kind === "eip3009") spent.push(claim);
-    else if (isUsed === false && hasExpired(inquiry, claim)) findings.push(expired(claim, inquiry.settled));
     else if (claim.payment.reported) reports.push({ claim, isUnused: isUsed === false });
+    else if (isUsed === false && hasExpired(inquiry, claim)) findings.push(expired(claim, inquiry.settled));
     else findings.push(withoutReport(claim, isUsed));
   }
   const spendings = await findSpendings(chain, inquiry.head, spent);
@@ -142,17 +142,31 @@ async function judgeReports(inquiry: Inquiry, reports: Report[]): Promise<Findin
 
 async function judgeReport(inquiry: Inquiry, { claim, isUnused }: Report, mined: Mined | undefined): Promise<Finding> {
   const { chain, head, settled } = inquiry;
+  if (isUnused && hasExpired(inquiry, claim)) {
+    return mined && mayHaveUsed(claim, mined)
+      ? undecided(claim, "its token says that the nonce is unused, but the reported transaction holds its transfer")
+      : expired(claim, settled);
+  }
   if (mined && mined.block > settled.number) {
     const mayBeOurs = mined.block > head.number || (!isUnused && mined.logs.some((log) => fitsTerms(claim, log)));
     if (mayBeOurs) return unconfirmed(claim, chain.confirmations);
   }
   const transfer = mined && !isUnused ? await ownTransfer(inquiry, claim, mined) : undefined;
   if (transfer) return take(inquiry, claim, transfer);
+  if (!mined && head.time < claim.payment.seenAt - CLOCK_SLACK_SECONDS)
+    return undecided(claim, "the endpoint's latest block is older than the payment");
   if (claim.payment.reported?.isSuccess)
     return missing(claim, head, mined ? "no_such_transfer" : "no_such_transaction");
   return isUnused
     ? withoutReport(claim, false)
     : undecided(claim, "the transaction that was named does not hold the transfer");
+}
+
+/** A token may not keep to EIP-3009, or a node may answer from an old state. Another nonce's transfer is no sign of that. */
+function mayHaveUsed(claim: Claim, { logs }: Mined): boolean {
+  if (claim.authorization?.kind !== "eip3009") return false;
+  const others = spendingsIn(logs).filter(({ log }) => log.subject !== claim.authorization?.nonce);
+  return logs.some((log) => fitsTerms(claim, log) && !others.some(({ transfer }) => transfer === log));
 }
 
 /** A seller could name an earlier transfer on the same terms, so one that is too old or already counted will not do. */

@@ -8,7 +8,7 @@ import { connect } from "./endpoints.js";
 import { type Finding, faulted, findingFrom, unchecked } from "./findings.js";
 import { groupsOf } from "./group.js";
 import { inquire, TakenTransfers } from "./inquiry.js";
-import { networkName } from "./networks.js";
+import { chainIdOf, networkName } from "./networks.js";
 import { RpcFault } from "./rpc.js";
 import { isFinal, type RunPayment, readPayments } from "./run-payments.js";
 
@@ -46,42 +46,43 @@ async function reconcileRun(
 ): Promise<ReconciledRun> {
   const run = runIdFromPath(path);
   const payments = readPayments(path, ({ message }) => warn(message));
-  const { findings, claims, taken, stranded } = sortOut(payments, chains);
+  const { findings, open, taken, stranded } = sortOut(payments, chains);
   const journal = new Journal(path);
   try {
-    for (const lot of lotsOf(claims)) {
+    for (const lot of lotsOf(open)) {
       progress(`Reconciling ${safeText(run)}: ${withCommas(findings.size)} of ${withCommas(payments.length)} payments`);
       const learned = await inquireOrFault(chains.get((lot[0] as Claim).chainId) as Chain, lot, taken);
       await journal.append(learned);
-      for (const finding of learned) findings.set(finding.payment, finding);
+      for (const finding of learned) findings.set(finding.payment, { ...finding, event: undefined });
     }
   } finally {
     journal.close();
   }
   const inOrder = payments.map((payment) => findings.get(payment) as Finding);
-  return { run, path, findings: inOrder, appended: journal.appended, asked: claims.length, stranded };
+  return { run, path, findings: inOrder, appended: journal.appended, asked: open.length, stranded };
 }
 
 interface Sorted {
   /** For the payments that need no question, or allow none. */
   findings: Map<RunPayment, Finding>;
-  claims: Claim[];
+  /** Those to ask about. Their claims are made again a lot at a time, which takes less memory than keeping them. */
+  open: RunPayment[];
   taken: TakenTransfers;
   stranded: number;
 }
 
 function sortOut(payments: RunPayment[], chains: ReadonlyMap<number, Chain>): Sorted {
-  const sorted: Sorted = { findings: new Map(), claims: [], taken: new TakenTransfers(), stranded: 0 };
+  const sorted: Sorted = { findings: new Map(), open: [], taken: new TakenTransfers(), stranded: 0 };
   for (const payment of payments) {
     const { verdict } = payment;
-    if (verdict && isFinal(verdict)) {
+    if (verdict && isFinal(verdict, payment)) {
       sorted.findings.set(payment, findingFrom(payment, verdict));
-      sorted.taken.add(payment, verdict.payload.transaction, verdict.payload.log_index);
+      sorted.taken.add(payment, verdict.transaction, verdict.logIndex);
       continue;
     }
     const claim = claimOf(payment);
     if (typeof claim === "string") sorted.findings.set(payment, unchecked(payment, claim));
-    else if (chains.has(claim.chainId)) sorted.claims.push(claim);
+    else if (chains.has(claim.chainId)) sorted.open.push(payment);
     else {
       sorted.findings.set(payment, unchecked(payment, `no --rpc serves ${networkName(claim.chainId)}`));
       sorted.stranded++;
@@ -91,10 +92,12 @@ function sortOut(payments: RunPayment[], chains: ReadonlyMap<number, Chain>): So
 }
 
 /** Lots of one token on one chain, each close together in time so that few log queries cover it. */
-function* lotsOf(claims: Claim[]): Generator<Claim[], void> {
-  const inOrder = claims.toSorted((left, right) => left.payment.seenAt - right.payment.seenAt);
-  for (const group of groupsOf(inOrder, ({ chainId, asset }) => `${chainId} ${asset}`)) {
-    for (let start = 0; start < group.length; start += LOT_SIZE) yield group.slice(start, start + LOT_SIZE);
+function* lotsOf(open: RunPayment[]): Generator<Claim[], void> {
+  const inOrder = open.toSorted((left, right) => left.seenAt - right.seenAt);
+  for (const group of groupsOf(inOrder, ({ network = "", asset }) => `${chainIdOf(network)} ${asset}`)) {
+    for (let start = 0; start < group.length; start += LOT_SIZE) {
+      yield group.slice(start, start + LOT_SIZE).map(claimOf) as Claim[];
+    }
   }
 }
 
@@ -123,7 +126,7 @@ class Journal {
 
   async append(findings: Finding[]): Promise<void> {
     for (const { payment, event } of findings) {
-      if (!event || event.event_type === payment.verdict?.event_type) continue;
+      if (!event || event.event_type === payment.verdict?.type) continue;
       this.#writer.write(this.#recorder.event({ ...event, context_id: payment.operation }));
       this.#stopOnFault();
       this.appended++;

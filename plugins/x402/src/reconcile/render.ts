@@ -49,11 +49,11 @@ export function reconciledJson(runs: readonly ReconciledRun[]): unknown {
       totals: Object.fromEntries(
         STATES.map((state) => [state, findings.filter((found) => found.state === state).length]),
       ),
-      payments: findings.map(({ payment, state, reason, event }) => ({
+      payments: findings.map(({ payment, state, reason, transaction }) => ({
         operation: payment.operation,
         state,
         reason,
-        transaction: event?.payload.transaction,
+        transaction,
       })),
     })),
   };

@@ -27,13 +27,18 @@ export function paymentIdOf(signed: Loose): string | undefined {
 
 function identityOf(payload: unknown): string | undefined {
   if (payload === undefined || payload === null) return undefined;
-  const { authorization, permit2Authorization, voucher, transaction, signature, type } = loose(payload);
-  const { from, nonce } = loose(authorization ?? permit2Authorization);
-  if (from && nonce) return `${authorization ? "eip3009" : "permit2"} ${canonical(from)} ${canonical(nonce)}`;
+  const { permit2Authorization, voucher, transaction, signature, type } = loose(payload);
+  const { from, nonce } = authorizationIn(loose(payload));
+  if (from && nonce) return `${permit2Authorization ? "permit2" : "eip3009"} ${canonical(from)} ${canonical(nonce)}`;
   if (CHANNEL_UPKEEP.includes(type)) return undefined;
   const { channelId, maxClaimableAmount } = loose(voucher);
   if (channelId) return `voucher ${canonical(channelId)} ${canonical(maxClaimableAmount)}`;
   return `other ${JSON.stringify(transaction ?? signature ?? payload)}`;
+}
+
+/** Given both, the SDK settles the Permit2 one. */
+function authorizationIn(payload: Loose): Loose {
+  return loose(payload.permit2Authorization ?? payload.authorization);
 }
 
 /** A replay must not become a new payment by spelling a number in another way. */
@@ -45,23 +50,28 @@ function canonical(value: unknown): string {
 
 export function paymentOf(id: string | undefined, signed: Loose, option: Loose): Payment {
   const payload = loose(signed.payload);
-  const { from, nonce, validBefore, deadline } = loose(payload.authorization ?? payload.permit2Authorization);
+  const { from, nonce, validBefore, deadline } = authorizationIn(payload);
   const { id: identifier } = loose(loose(loose(signed.extensions)["payment-identifier"]).info);
   return {
     id,
     kind: kindOf(payload, loose(option.extra)),
     payer: safeToken(from ?? loose(payload.channelConfig).payer),
     nonce: safeToken(nonce),
-    valid_before: safeToken(payload.authorization ? validBefore : deadline),
+    valid_before: inDecimal(safeToken(payload.permit2Authorization ? deadline : validBefore)),
     identifier: typeof identifier === "string" && /^[\w-]{1,128}$/.test(identifier) ? identifier : undefined,
   };
 }
 
+/** The SDK also takes a number in hex, which a template cannot compare. */
+function inDecimal(text: string | undefined): string | undefined {
+  return text && /^0x[\da-f]+$/i.test(text) ? String(BigInt(text)) : text;
+}
+
 function kindOf(payload: Loose, extra: Loose): PaymentKind {
+  if (payload.permit2Authorization) return "permit2";
   // Circle's authorization has the shape of EIP-3009, but it is signed for the Gateway and the token never sees it.
   if (payload.authorization)
     return extra.name === "GatewayWalletBatched" || extra.verifyingContract ? "gateway" : "eip3009";
-  if (payload.permit2Authorization) return "permit2";
   if (payload.voucher) return "voucher";
   return payload.transaction ? "transaction" : "other";
 }

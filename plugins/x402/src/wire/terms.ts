@@ -48,6 +48,11 @@ export function termsOf(message: Loose, option: Loose | undefined): Terms {
   };
 }
 
+/** Whether the flow settles before the handler runs, and has no verification of its own. */
+export function settlesFirst({ requirements }: Terms): boolean {
+  return requirements?.payment_flow === "upfront" || requirements?.payment_flow === "escrow";
+}
+
 export function optionsIn(offer: Loose | undefined): Loose[] {
   return Array.isArray(offer?.accepts) ? offer.accepts.map(loose) : [];
 }

@@ -8,7 +8,7 @@ import { createRecorder } from "haia-trace";
 import { trace, traceFetch, traceMiddleware } from "haia-trace/x402";
 import { listen } from "../../../../examples/x402-agent/parties.js";
 import { stopAll, stoppedLater, until } from "../support/cleanup.js";
-import { memoryWriter, SIDES } from "../support/receipts.js";
+import { faultsOf, memoryWriter, SIDES } from "../support/receipts.js";
 import {
   hex,
   OPTION,
@@ -110,6 +110,29 @@ describe("x402 trace", () => {
     )("https://api.example.com/");
     expect(writer.types().slice(3)).to.eql(["payment.responded", "delivery.failed"]);
   });
+
+  for (const [paymentFlow, alone] of [
+    ["upfront", "partial paid"],
+    ["escrow", "partial unknown"],
+  ]) {
+    it(`does not take an ${paymentFlow} settlement for the goods unless it sees the status`, async () => {
+      const { server } = await stubParties({ scheme: { settleOnCancel: ({ requirements }) => requirements } });
+      const accepts = { ...OPTION, price: "1", extra: { paymentFlow } };
+      const app = express().use(paymentMiddleware({ "GET /*": { accepts } }, server));
+      app.use(({ path }, response) => response.status(Number(path.slice(1))).end());
+      const { url } = stoppedLater(await listen(app));
+      const writer = memoryWriter();
+      for (const [client, status] of [
+        [stubClient(), 500],
+        [new x402HTTPClient(stubClient()), 200],
+      ] as const) {
+        trace(client, { writer });
+        await wrapFetchWithPayment(fetch, client)(`${url}/${status}`);
+      }
+      expect(writer.verdicts("buyer")).to.eql([alone, "full paid"]);
+      expect(faultsOf(writer.receipts("buyer")[0])).to.eql(["x402.delivery.unseen"]);
+    });
+  }
 
   it("gives 5,000 payments in flight 5,000 receipts a side", async () => {
     const { pay, receipts, verdicts } = await tracedParties();

@@ -2,10 +2,12 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, statSync } from "node:fs";
 import { expect } from "chai";
+import { createFileEventReader } from "haia-trace/file";
 import { BIN, cleanEnv, cli, outcomeOf, spawnCli } from "../../../support/cli.js";
 import { stopAll } from "../support/cleanup.js";
 import { startLedger } from "../support/ledger.js";
 import { rpcError, rpcProxy } from "../support/rpc-proxy.js";
+import { OPTION, settlementOf } from "../support/stubs.js";
 
 const KEY = "k3yThatMustNotLeak";
 
@@ -93,6 +95,50 @@ describe("x402 reconcile: providers and faults", () => {
     );
     await ledger.reconcile(proxy.url);
     expect(ledger.verdicts()).to.eql(["partial unknown", "partial not_paid verified"]);
+  });
+
+  it("does not call a settlement missing on the word of a node that is far behind", async () => {
+    const ledger = await startLedger();
+    const [paymentPayload] = await ledger.sign(1);
+    await ledger.client.handlePaymentResponse({ paymentPayload, requirements: OPTION, settleResponse: settlementOf() });
+    const timestamp = `0x${(Math.floor(Date.now() / 1000) - 3600).toString(16)}`;
+    const proxy = await rpcProxy(
+      ledger.chain.url,
+      ([{ id, params }]) => params[0] === "latest" && { body: { id, result: { number: "0x1", timestamp } } },
+    );
+    const { appended, payments } = await ledger.reconcile(proxy.url);
+    expect([appended, payments[0].reason]).to.eql([0, "the endpoint's latest block is older than the payment"]);
+    expect(ledger.verdicts()).to.eql(["full paid"]);
+  });
+
+  it("believes nothing of blocks that a re-org then drops", async () => {
+    const ledger = await startLedger();
+    const payments = await ledger.sign(2);
+    await ledger.chain.pass(1);
+    const id = await ledger.chain.client.snapshot();
+    await ledger.settle([payments[0]]);
+    await ledger.chain.client.increaseTime({ seconds: 600 });
+    await ledger.chain.client.mine({ blocks: 5 });
+    expect(await ledger.reconcile()).to.include({ appended: 0 });
+    await ledger.chain.client.revert({ id });
+    await ledger.settle([payments[1]]);
+    await ledger.chain.pass(600);
+    await ledger.reconcile();
+    expect(ledger.verdicts()).to.eql(["partial not_paid verified", "partial paid verified"]);
+  });
+
+  it("loses nothing beside a writer that is still appending", async () => {
+    const ledger = await halfPaid(10);
+    let [signed, isDone] = [10, false];
+    const reconciling = ledger.reconcile().finally(() => {
+      isDone = true;
+    });
+    while (!isDone) {
+      signed += (await ledger.sign(1, { maxTimeoutSeconds: 3600 })).length;
+      await new Promise((resolve) => setTimeout(resolve, 5));
+    }
+    expect(await reconciling).to.include({ status: 0, appended: 10 });
+    expect(createFileEventReader(ledger.path).read()).to.have.length(1 + 3 * signed + 10);
   });
 
   it("refuses a wrong chain or a mistyped command line without quoting the URL", async () => {

@@ -1,11 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { authorizationTypes } from "@x402/evm";
 import { expect } from "chai";
+import { pad } from "viem";
 import { USDC } from "../../../../examples/x402-agent/chain.js";
 import { buyerPayment, ndjson } from "../../../support/events.js";
 import { stopAll } from "../support/cleanup.js";
 import { startLedger, USDC_DOMAIN, vrs } from "../support/ledger.js";
 import { faultsOf, violationsOf } from "../support/receipts.js";
+import { rpcProxy } from "../support/rpc-proxy.js";
 import { header, hex, OPTION, PAYER, settlementOf } from "../support/stubs.js";
 import { PRICE, startWorld } from "../support/world.js";
 
@@ -113,6 +115,34 @@ describe("x402 reconcile: verdicts", () => {
     await world.reconcile(600);
     expect(await world.charged()).to.equal(PRICE);
     expect(world.verdicts()).to.eql(["full paid verified", "partial not_paid verified"]);
+  });
+
+  it("asks about the Permit2 nonce that the SDK settles, when a payload also has an EIP-3009 one", async () => {
+    const world = await startWorld({ accepts: { extra: { assetTransferMethod: "permit2" } } });
+    await world.installPermit2();
+    world.client.onAfterPaymentCreation(async ({ paymentPayload: { payload } }) => {
+      payload.authorization = { from: world.payer.address, nonce: hex(32), validBefore: "1" };
+    });
+    expect(await world.buy()).to.equal(200);
+    await world.reconcile();
+    expect(await world.charged()).to.equal(PRICE);
+    expect(world.verdicts("seller")).to.eql(["full paid verified"]);
+  });
+
+  it("does not say not paid when a token denies a nonce whose transfer it made", async () => {
+    const ledger = await startLedger();
+    const [paymentPayload, unsettled] = await ledger.sign(2);
+    const settleResponse = settlementOf({ transaction: await ledger.settle([paymentPayload]) });
+    for (const payment of [paymentPayload, unsettled]) {
+      await ledger.client.handlePaymentResponse({ paymentPayload: payment, requirements: OPTION, settleResponse });
+    }
+    await ledger.chain.pass(600);
+    const proxy = await rpcProxy(
+      ledger.chain.url,
+      (calls) => calls[0].method === "eth_call" && { body: calls.map(({ id }) => ({ id, result: pad("0x0") })) },
+    );
+    await ledger.reconcile(proxy.url);
+    expect(ledger.verdicts()).to.eql(["full paid", "partial not_paid verified"]);
   });
 
   it("does not tell a seller that it was paid on terms that only the sender named", async () => {
