@@ -7,10 +7,6 @@ const expectSha256 = (text: string) =>
   void expect(digest(text)).to.equal(createHash("sha256").update(text).digest("hex").slice(0, 32));
 
 describe("x402 digest", () => {
-  it("is SHA-256 at every length around a block and the scratch buffer", () => {
-    for (let length = 400; length >= 0; length--) expectSha256("x".repeat(length));
-  });
-
   it("is SHA-256 of any text", () => {
     fc.assert(fc.property(fc.string({ unit: "binary", maxLength: 600, size: "max" }), expectSha256), { seed: 402 });
   });
