@@ -24,9 +24,16 @@ export interface CaptureOptions {
   onError?: SinkErrorHandler;
 }
 
+const NO_WRITER =
+  'haia-trace: with no writer, events go to stderr and `haia-trace build` will not find them. Pass { writer: createRunEventWriter(".trace/events") }, from "haia-trace/file".';
+let hasExplained = false;
+
 // Not stdout, which belongs to the protocol in a stdio MCP server.
 const stderrWriter: EventWriter = {
   write(event) {
+    // Only on a terminal, so that a redirected stderr is still a run.
+    if (!hasExplained && globalThis.process?.stderr?.isTTY) console.error(NO_WRITER);
+    hasExplained = true;
     console.error(encodeEventLine(event).trimEnd());
     return true;
   },

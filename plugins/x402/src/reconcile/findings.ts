@@ -31,7 +31,7 @@ const MEANINGS: Record<string, Pick<Finding, "state" | "reason">> = {
 
 export function findingFrom(payment: RunPayment, { type, transaction }: Verdict): Finding {
   const { state, reason } = MEANINGS[type] as Pick<Finding, "state" | "reason">;
-  return { payment, state, reason, transaction, event: undefined };
+  return { payment, state, reason, transaction };
 }
 
 function evidence(claim: Claim, type: string, block_number: number, fields: Loose & { transaction?: string }): Finding {

@@ -125,6 +125,13 @@ describe("x402 capture is passive", () => {
     expect(new Set(events.map(({ context_id }) => context_id)).size).to.equal(1);
   });
 
+  it("tells a terminal once that events with no writer are not kept", async () => {
+    const env = { NODE_OPTIONS: "--import=data:text/javascript,process.stderr.isTTY=true" };
+    const [advice, ...events] = (await runSupport("party-process.ts", ["buyer"], env)).stderr.split("\n");
+    expect(advice).to.include("createRunEventWriter");
+    expect(decodeEventLines(events.join("\n"))).to.have.length(5);
+  });
+
   it("records nothing with HAIA_TRACE_DISABLE=1", async () => {
     const env = { HAIA_TRACE_DISABLE: "1" };
     const buyer = await runSupport("party-process.ts", ["buyer"], env);
