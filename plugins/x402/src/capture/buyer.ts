@@ -35,8 +35,7 @@ export interface Answer {
 }
 
 const SIGNATURE_TAIL = 12;
-const STATUS_UNSEEN =
-  "the seller settles before it works, and only traceFetch or an x402HTTPClient sees how that ended";
+const STATUS_UNSEEN = "add traceFetch, or trace an x402HTTPClient, to see the HTTP status";
 
 const stateFor = perSink(() => ({
   payments: new Recent<SignedPayment>(MOST_IN_FLIGHT),
