@@ -6,6 +6,8 @@ import { type Bench, BIN, compare, FLOOR, type Suite, timeNode } from "../harnes
 const OTHER_SHAPES: Shape[] = ["shuffled", "one huge operation", "one-event operations"];
 const MOST_SMALL_RUNS = 1000;
 const JOINED_RUNS = 3;
+/** A larger run is timed once, and in one shape. */
+const LARGEST_REPEATED = 1_000_000;
 
 export const run: Suite = async (bench) => {
   for (const events of bench.sizes) {
@@ -15,6 +17,7 @@ export const run: Suite = async (bench) => {
       { events, runs: 1 },
       { [`\`build\`, ${size}`]: [], [`\`build --json\`, ${size}`]: ["--json"] },
     );
+    if (events > LARGEST_REPEATED) continue;
     for (const shape of OTHER_SHAPES)
       await timeBuilds(bench, { events, runs: 1, shape }, { [`\`build\`, ${size}, ${shape}`]: [] });
     await timeBuilds(
@@ -44,7 +47,7 @@ async function timeBuilds({ scratch, report }: Bench, input: Input, builds: Reco
   for (const [seed, path] of paths.entries()) writeRun(path, Math.ceil(input.events / input.runs), input.shape, seed);
   for (const [work, flags] of Object.entries(builds)) {
     const timings = await compare(
-      input.events > 1_000_000 ? 1 : 3,
+      input.events > LARGEST_REPEATED ? 1 : 3,
       () => {
         rmSync(join(dir, "receipts"), { recursive: true, force: true });
         return timeNode([BIN, "build", "--dir", dir, ...flags]);

@@ -25,28 +25,18 @@ async function timeRecording({ report }: Bench, events: TraceEvent[], path: stri
     rmSync(path, { force: true });
     return timeCall(write);
   };
-  for (const [pace, pauses] of [
-    ["in a burst", false],
-    ["with an `await` after each", true],
-  ] as const) {
-    const record = intoNewFile(async () => {
-      const writer = createFileEventWriter(path);
-      const recorder = createRecorder({ adapter: "bench", writer });
-      for (const input of inputs) {
-        recorder.record(input);
-        if (pauses) await null;
-      }
-      writer.close();
-    });
-    const append = intoNewFile(async () => {
-      for (const event of events) {
-        appendFileSync(path, `${JSON.stringify(event)}\n`);
-        if (pauses) await null;
-      }
-    });
-    const work = `\`record\` into the file sink, ${events.length.toLocaleString("en")} events ${pace}`;
-    report({ work, baselineName: "`JSON.stringify` and `appendFileSync`", ...(await compare(7, record, append)) });
-  }
+  // An agent awaits something between one event and the next.
+  const record = intoNewFile(async () => {
+    const writer = createFileEventWriter(path);
+    const recorder = createRecorder({ adapter: "bench", writer });
+    for (const input of inputs) await recorder.record(input);
+    writer.close();
+  });
+  const append = intoNewFile(async () => {
+    for (const event of events) await appendFileSync(path, `${JSON.stringify(event)}\n`);
+  });
+  const work = `\`record\` into the file sink, ${events.length.toLocaleString("en")} events`;
+  report({ work, baselineName: "`JSON.stringify` and `appendFileSync`", ...(await compare(7, record, append)) });
 }
 
 async function timeReading({ report }: Bench, path: string): Promise<void> {

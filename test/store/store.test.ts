@@ -4,7 +4,7 @@ import { expect } from "chai";
 import fc from "fast-check";
 import { SEED } from "../support/arbitraries.js";
 import { buyerPayment, ndjson } from "../support/events.js";
-import { filesIn } from "../support/folders.js";
+import { filesIn, ROOT } from "../support/folders.js";
 import { project, verdictsOf } from "../support/projects.js";
 
 const MINE = "template: mine\nversion: 1\nstages: [{ id: s, required: true, match: [{ event: app.done }] }]";
@@ -46,6 +46,17 @@ describe("the store", () => {
     expect((await run("receipt", "show")).stderr).to.match(
       /1\.ndjson has grown[\s\S]*the latest run, 2, has not been built/,
     );
+  });
+
+  // Every later release must open this store, so it is never written again.
+  it("opens a store of format 1", async () => {
+    const { run } = project();
+    const dir = join(ROOT, "test/store/fixtures/format-1");
+    const { stdout, stderr } = await run("receipt", "show", "order-2", "--dir", dir);
+    expect(stderr).to.equal("");
+    expect(stdout).to.match(/PARTIAL {2}order-2[\s\S]*settled: 4000/);
+    const { totals } = JSON.parse((await run("report", "--json", "--dir", dir)).stdout);
+    expect(totals.map(({ state, amount }) => `${state} ${amount}`)).to.eql(["paid 5250", "unknown 900"]);
   });
 
   it("refuses a newer format by name", async () => {

@@ -75,7 +75,7 @@ describe("the file sink", () => {
         if (at === 597) rmSync(path);
         writer.write(item);
       }
-      await Promise.resolve();
+      await new Promise(setImmediate);
       expect(read(path).slice(-3)).to.eql(events.slice(-3));
       expect(errors.map(({ code }) => code)).to.eql(["file_replaced"]);
       writer.close();
