@@ -45,6 +45,8 @@ async function timeBuilds({ scratch, report }: Bench, input: Input, builds: Reco
   const dir = join(scratch, "build");
   const paths = Array.from({ length: input.runs }, (_, index) => join(dir, `events/${index}.ndjson`));
   for (const [seed, path] of paths.entries()) writeRun(path, Math.ceil(input.events / input.runs), input.shape, seed);
+  // A first read of files this large can come from the disk, which would flatter the ratio.
+  if (input.events > LARGEST_REPEATED) timeNode([FLOOR, ...paths]);
   for (const [work, flags] of Object.entries(builds)) {
     const timings = await compare(
       input.events > LARGEST_REPEATED ? 1 : 3,

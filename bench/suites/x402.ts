@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { closeSync, openSync, readFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { x402Client, x402HTTPClient } from "@x402/core/client";
-import { createFileEventWriter } from "haia-trace/file";
+import { createFileEventWriter, type FileEventWriter } from "haia-trace/file";
 import { trace, traceFetch } from "haia-trace/x402";
 import { compare, type Suite, type Timing, timeCall } from "../harness.js";
 
@@ -27,7 +27,7 @@ const offer = {
 };
 
 /** The SDK's steps for one payment, with no signing and no network, so that capture's share stands out of the noise. */
-function buyer(run?: string): () => Promise<void> {
+function buyer(writer?: FileEventWriter): () => Promise<void> {
   const [from, signature] = [hex(20), hex(65)];
   const authorization = { from, to: option.payTo, value: option.amount, validAfter: "0", validBefore: "2000000000" };
   const client = new x402Client().setSpendControls(false).register(option.network, {
@@ -43,8 +43,7 @@ function buyer(run?: string): () => Promise<void> {
   );
   let send = async (_url: string, _init: RequestInit): Promise<Response> =>
     new Response("{}", { headers: { "payment-response": settlement } });
-  if (run) {
-    const writer = createFileEventWriter(run);
+  if (writer) {
     trace(client, { writer });
     send = traceFetch(send, { writer });
   }
@@ -65,7 +64,8 @@ async function perPayment(pay: () => unknown): Promise<number> {
 
 export const run: Suite = async ({ scratch, report }) => {
   const path = join(scratch, "x402.ndjson");
-  const [traced, untraced] = [buyer(path), buyer()];
+  const writer = createFileEventWriter(path);
+  const [traced, untraced] = [buyer(writer), buyer()];
   await traced();
   const lines = readFileSync(path, "utf8")
     .split(/(?<=\n)/)
@@ -83,4 +83,5 @@ export const run: Suite = async ({ scratch, report }) => {
     ...(await compare(ROUNDS, added, async () => ({ ms: await perPayment(append) }))),
   });
   closeSync(file);
+  writer.close();
 };
