@@ -8,8 +8,11 @@ const { resolve } = createRequire(import.meta.url);
 const PLUGINS = readdirSync(join(ROOT, "plugins")).map((name) => `plugins/${name}`);
 const manifestOf = (folder: string) => JSON.parse(readFileSync(join(ROOT, folder, "package.json"), "utf8"));
 
+// Anchored to a statement's start, since a message may quote an import.
+const IMPORT = /(?:^(?:import|export|\})[^"'`\n]*\bfrom |^import |\bimport\(\s*)"([^"\s]+)"/gm;
+
 function importsOf(file: string) {
-  return Array.from(readFileSync(file, "utf8").matchAll(/(?:\bfrom |\bimport\(?\s*)"([^"\s]+)"/g), ([, name]) => name);
+  return Array.from(readFileSync(file, "utf8").matchAll(IMPORT), ([, name]) => name);
 }
 
 function sourcesIn(folder: string) {
