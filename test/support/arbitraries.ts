@@ -35,6 +35,7 @@ const rule = someOf(
     when_all: few(witness),
     unless: few(witness),
     amount: few(someOf({ sum: few(value) }, { minus: few(value) })),
+    payee: few(someOf({ only: few(value) }, {})),
   },
 );
 

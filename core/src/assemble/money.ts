@@ -9,17 +9,20 @@ import {
 import type { Evidence, Question, Questionnaire } from "./evidence.js";
 import { readingsOf, totalOf } from "./readings.js";
 import type { Money, Violation } from "./receipt.js";
+import { comparisonKey } from "./values.js";
 
 interface CompiledRule {
   rule: MoneyRule;
   /** Each of these must have been observed. */
   needed: Question[];
   barred: Question;
-  amount?: FactReader[];
+  facts: Partial<Record<MoneyFact, FactReader[]>>;
 }
 
 /** Undefined if the source was not observed. */
 type FactReader = (evidence: Evidence) => unknown;
+
+const UNUSABLE = Number.NaN;
 
 export function compileMoney(
   money: TemplateMoney,
@@ -38,7 +41,7 @@ export function compileMoney(
       verified: fitting?.rule.verified ?? false,
     };
     for (const { fact, readers } of facts) {
-      const value = firstObserved((fact === "amount" && fitting?.amount) || readers, evidence);
+      const value = firstObserved(fitting?.facts[fact] ?? readers, evidence);
       const text = value === undefined ? undefined : factText(fact, value);
       if (text !== undefined) result[fact] = text;
     }
@@ -49,11 +52,12 @@ export function compileMoney(
 
 function compileRule(rule: MoneyRule, questionnaire: Questionnaire): CompiledRule {
   const groups = [...(rule.when ? [rule.when] : []), ...(rule.when_all ?? []).map((witness) => [witness])];
+  const compile = (source: FactSource): FactReader => compileSource(source, questionnaire);
   return {
     rule,
     needed: groups.map((group) => questionnaire.ask(group)),
     barred: questionnaire.ask(rule.unless ?? []),
-    amount: rule.amount?.map((source) => compileSource(source, questionnaire)),
+    facts: { amount: rule.amount?.map(compile), payee: rule.payee?.map(compile) },
   };
 }
 
@@ -65,6 +69,10 @@ function fits({ rule, needed, barred }: CompiledRule, evidence: Evidence, violat
 
 function compileSource(source: FactSource, questionnaire: Questionnaire): FactReader {
   if ("constant" in source) return () => source.constant;
+  if ("only" in source) {
+    const questions = questionnaire.askValues(source.only);
+    return (evidence) => onlyValueOf(questions.flatMap((question) => evidence.of(question).values));
+  }
   if ("sum" in source) {
     const added = questionnaire.askValues(source.sum);
     const subtracted = questionnaire.askValues(source.minus ?? []);
@@ -72,11 +80,16 @@ function compileSource(source: FactSource, questionnaire: Questionnaire): FactRe
       const readings = readingsOf(evidence, added);
       if (readings.length === 0) return undefined;
       const [total, less] = [totalOf(readings), totalOf(readingsOf(evidence, subtracted))];
-      return total && less ? formatDecimal(addDecimals(total, { ...less, units: -less.units })) : Number.NaN;
+      return total && less ? formatDecimal(addDecimals(total, { ...less, units: -less.units })) : UNUSABLE;
     };
   }
   const question = questionnaire.ask([source], { field: source.field, firstOnly: true });
   return (evidence) => evidence.of(question).values[0];
+}
+
+function onlyValueOf(values: readonly unknown[]): unknown {
+  const [first] = values;
+  return values.every((value) => value === first || comparisonKey(value) === comparisonKey(first)) ? first : UNUSABLE;
 }
 
 function firstObserved(readers: readonly FactReader[], evidence: Evidence): unknown {

@@ -66,7 +66,7 @@ export const MONEY_FACTS = [
 ] as const;
 export type MoneyFact = (typeof MONEY_FACTS)[number];
 
-export type FactSource = FieldValue | (Sum & { minus?: FieldValue[] }) | { constant: string };
+export type FactSource = FieldValue | (Sum & { minus?: FieldValue[] }) | { only: FieldValue[] } | { constant: string };
 
 /** Fits when every condition that it has is met. */
 export interface MoneyRule {
@@ -85,6 +85,8 @@ export interface MoneyRule {
   broken?: string[];
   /** The amount that is in this state, if it is not the money's whole amount. */
   amount?: FactSource[];
+  /** Who that amount is for, if not the money's payee. */
+  payee?: FactSource[];
 }
 
 export interface TemplateMoney extends Partial<Record<MoneyFact, FactSource[]>> {

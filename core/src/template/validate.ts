@@ -73,10 +73,12 @@ const check: Shape = (value, path) => {
 };
 
 const constantFact = objectOf({ constant: text });
+const onlyValue = objectOf({ only: fieldValues });
 const difference = objectOf({ sum: fieldValues }, { minus: fieldValues });
 const factSources = listOf(
   chosenBy((source) => {
     if (has("constant", source)) return constantFact;
+    if (has("only", source)) return onlyValue;
     return has("sum", source) ? difference : fieldValue;
   }),
 );
@@ -90,6 +92,7 @@ const moneyRule = objectOf(
     holds: listOf(text),
     broken: listOf(text),
     amount: factSources,
+    payee: factSources,
   },
 );
 const money = objectOf(

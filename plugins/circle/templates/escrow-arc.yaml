@@ -92,10 +92,12 @@ money:
   amount: [{ sum: *deposits }]
   asset: [{ constant: usdc-base-units }]
   network: [{ event: "circle.*", field: blockchain }]
-  payer: [{ event: circle.contract.payment_created, field: refund_to }]
+  # One contract can serve many parties, and none of them may be credited with the others' money.
+  payer: [{ only: [{ event: circle.contract.payment_created, field: refund_to }] }]
   payee:
-    - { event: circle.contract.withdrawal, where: { nonzero: true }, field: to }
-    - { event: circle.contract.payment_created, field: to }
+    - only:
+        - { event: circle.contract.payment_created, field: to }
+        - &withdrawers { event: circle.contract.withdrawal, where: { nonzero: true }, field: to }
   reference: [{ event: circle.contract.payment_created, field: tx_hash }]
   payment_id: [{ event: "circle.contract.*", field: payment_key }]
   # Each verified rule has a twin for test events, which Circle did not sign.
@@ -116,7 +118,8 @@ money:
       holds: [all-paid-out]
       unless: &test [{ event: "circle.*", where: { test: true } }]
       amount: &withdrawn [{ sum: [*withdrawals] }]
-    - { state: paid, when: [*released], holds: [all-paid-out], amount: *withdrawn }
+      payee: &withdrawer [{ only: [*withdrawers] }]
+    - { state: paid, when: [*released], holds: [all-paid-out], amount: *withdrawn, payee: *withdrawer }
     - { state: refunded, verified: true, when: [*refunded], holds: [all-paid-out], unless: *test }
     - { state: refunded, when: [*refunded], holds: [all-paid-out] }
     - state: held

@@ -192,6 +192,13 @@ describe("money", () => {
     expect(moneyOf(money, paying("t.part", "0.1"), paying("t.part", "0.2")).amount).to.equal("0.3");
   });
 
+  it("gives an `only` fact while every observation agrees, and then none at all", () => {
+    const money = { payee: [{ only: [amountOf("t.part")] }, { constant: "nobody" }], states };
+    const events = ["0xAB", "0xab", "0xcd"].map((party) => paying("t.part", party));
+    const payees = [0, 1, 2, 3].map((count) => moneyOf(money, event("t.sent"), ...events.slice(0, count)).payee);
+    expect(payees).to.eql(["nobody", "0xAB", "0xAB", undefined]);
+  });
+
   it("lets a rule give the amount that is in its state", () => {
     const held = { sum: [amountOf("t.locked")], minus: [amountOf("t.released")] };
     const money = {

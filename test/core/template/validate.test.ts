@@ -63,8 +63,8 @@ describe("the published JSON Schema", () => {
   const fitsSchema = new Ajv({ allowUnionTypes: true }).compile(JSON.parse(readFileSync(path, "utf8")));
   const keys =
     `template version description applies_to stages exceptions checks money id required match event role where
-    field resolved_by same at_most balance covered per consecutive part_of once before value limit in out first then within_seconds sum minus constant states
-    state verified when when_all unless holds broken amount payment_id next_steps paid explanation typo a..b`.split(
+    field resolved_by same at_most balance covered per consecutive part_of once before value limit in out first then within_seconds sum minus only constant states
+    state verified when when_all unless holds broken amount payee payment_id next_steps paid explanation typo a..b`.split(
       /\s+/,
     );
   const scalars = [

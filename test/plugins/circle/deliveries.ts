@@ -92,8 +92,8 @@ export function escrow(contractAddress = randomHex(20), blockchain = "ARC-TESTNE
   return {
     id: `${blockchain}:${contractAddress.toLowerCase()}`,
     log,
-    deposit: (amount: number | bigint, id = 0, fields = {}, to = PAYEE) =>
-      log(`PaymentCreated(${created})`, { id, to, amount, release: 1800000000, refundTo: PAYER }, fields),
+    deposit: (amount: number | bigint, id = 0, fields = {}, to = PAYEE, refundTo = PAYER) =>
+      log(`PaymentCreated(${created})`, { id, to, amount, release: 1800000000, refundTo }, fields),
     withdrawal: (amount: number | bigint, fields = {}, to = PAYEE) =>
       log("Withdrawal(address indexed to, uint256 amount)", { to, amount }, fields),
     refund: (amount: number | bigint, id = 0) =>

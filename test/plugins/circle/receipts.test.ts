@@ -176,6 +176,7 @@ describe("Circle receipts, from signed HTTP deliveries through a run file to bui
         ...[at.refund(12, 2), at.withdrawal(10), at.withdrawal(11, {}, OTHER_PAYEE), at.refund(13, 3)],
       ],
       "full paid 21",
+      ({ money }) => expect(money).not.to.have.property("payee"),
     );
     escrowCase(
       "the first payee's deposit refunded, and the second's withdrawn",
@@ -187,6 +188,13 @@ describe("Circle receipts, from signed HTTP deliveries through a run file to bui
       "two payees, one of whom has withdrawn",
       (at) => [at.deposit(100), at.deposit(30, 1, {}, OTHER_PAYEE), at.withdrawal(100)],
       "partial held 30",
+      ({ money }) => expect(money).not.to.have.property("payee"),
+    );
+    escrowCase(
+      "two payers",
+      (at) => [at.deposit(100), at.deposit(30, 1, {}, PAYEE, randomHex(20)), at.withdrawal(130)],
+      "full paid 130",
+      ({ money }) => expect([money.payer, money.payee]).to.eql([undefined, PAYEE]),
     );
     escrowCase(
       "a deposit that cannot be decoded",
