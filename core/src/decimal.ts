@@ -32,6 +32,10 @@ export function addDecimals(left: Decimal, right: Decimal): Decimal {
   return { units: unitsAt(scale, left) + unitsAt(scale, right), scale };
 }
 
+export function subtractDecimals(left: Decimal, right: Decimal): Decimal {
+  return addDecimals(left, { units: -right.units, scale: right.scale });
+}
+
 export function compareDecimals(left: Decimal, right: Decimal): number {
   const scale = Math.max(left.scale, right.scale);
   return Math.sign(Number(unitsAt(scale, left) - unitsAt(scale, right)));

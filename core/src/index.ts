@@ -8,11 +8,14 @@ export {
   type RunSnapshot,
 } from "./assemble/assemble.js";
 export { type CompiledTemplate, compileTemplate } from "./assemble/compile.js";
+export { movementsOf } from "./assemble/movements.js";
+export { fillNextStep, nextStepOf } from "./assemble/next-step.js";
 export type {
   Completeness,
   Figure,
   MissingStage,
   Money,
+  Movement,
   Receipt,
   ReceiptException,
   ReceiptOptions,
@@ -33,7 +36,11 @@ export {
   MONEY_STATES,
   type MoneyRule,
   type MoneyState,
+  type MovementRule,
+  type NextStep,
   type OperationTemplate,
+  type RepeatRule,
+  type SideDirection,
   type TemplateCheck,
   type TemplateException,
   type TemplateMoney,

@@ -1,6 +1,6 @@
 // What the host and the shipped plugins share with core. Apps cannot import it, so it may change freely.
 export { comparisonKey, payloadReader } from "./assemble/values.js";
-export { byEventKind, fitsEventType, payloadTestsFor } from "./assemble/witness.js";
+export { byEventKind, compileWitnesses, fitsEventType, payloadTestsFor } from "./assemble/witness.js";
 export {
   addDecimals,
   compareDecimals,
@@ -8,6 +8,7 @@ export {
   decimalText,
   formatDecimal,
   parseDecimal,
+  subtractDecimals,
   ZERO,
 } from "./decimal.js";
 export { codeOf, messageOf } from "./errors.js";

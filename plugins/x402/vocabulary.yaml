@@ -1,4 +1,4 @@
-# Apps record chain.* and trace.* events of their own, so only x402.* is closed.
+# Apps record trace.* events of their own, so only x402.* is closed.
 namespaces: [x402]
 
 field_sets:
@@ -18,8 +18,6 @@ field_sets:
   settle: &settle
     - [settle.success, settle.transaction, settle.network, settle.payer, settle.amount, settle.error_reason]
     - [settle.deferred, phase]
-  block: &block [network, asset, block_number]
-  transfer: &transfer [*block, transaction, log_index, payer, payee, amount]
 
 events:
   x402.payment.required:
@@ -109,23 +107,6 @@ events:
     meaning: The seller settled before it did the work, and whether the goods came was not seen.
     fields: [reason]
     reason: [reason]
-  chain.transfer.confirmed:
-    meaning: The chain holds the transfer that belongs to this payment.
-    fields: *transfer
-  chain.transfer.mismatched:
-    meaning: The authorization was spent on another transfer than the terms name.
-    fields: *transfer
-    reason: [amount, payee]
-  chain.transfer.missing:
-    meaning: The chain does not hold the settlement that was reported.
-    fields: [*block, transaction, reason]
-    reason: [reason]
-  chain.authorization.expired:
-    meaning: The authorization expired unused.
-    fields: [*block, block_time, valid_before]
-  chain.authorization.canceled:
-    meaning: The payer canceled the authorization.
-    fields: [*block, transaction]
   trace.attached:
     roles: [client, server, facilitator]
     meaning: Capture began.

@@ -1,6 +1,14 @@
 import { existsSync, readdirSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
-import { compareText, describeProblem, matching, messageOf, objectOf } from "@haia-trace/core/internal";
+import {
+  chosenBy,
+  compareText,
+  describeProblem,
+  listOf,
+  matching,
+  messageOf,
+  objectOf,
+} from "@haia-trace/core/internal";
 import { CommandError } from "@haia-trace/kit";
 import type { Interfaces } from "@oclif/core";
 import { readVocabulary } from "./read-vocabulary.js";
@@ -9,7 +17,7 @@ import type { Vocabulary } from "./vocabulary.js";
 export interface Pack {
   name: string;
   templateFiles: string[];
-  vocabulary?: Vocabulary;
+  vocabularies: Vocabulary[];
   samplesDir?: string;
 }
 
@@ -19,7 +27,14 @@ export interface BrokenPack {
 }
 
 const relativePath = matching(/\S/, "a path");
-const declaration = objectOf({}, { templates: relativePath, vocabulary: relativePath, samples: relativePath });
+const declaration = objectOf(
+  {},
+  {
+    templates: relativePath,
+    vocabulary: chosenBy((value) => (Array.isArray(value) ? listOf(relativePath) : relativePath)),
+    samples: relativePath,
+  },
+);
 
 /** Reads what each plugin declares under `haiaTrace`. No plugin code runs. */
 export function loadPacks(config: Interfaces.Config): { packs: Pack[]; broken: BrokenPack[] } {
@@ -40,17 +55,17 @@ export function loadPacks(config: Interfaces.Config): { packs: Pack[]; broken: B
 function readPack({ name, root, pjson }: Interfaces.Plugin): Pack {
   const problems = declaration(pjson.haiaTrace, ["haiaTrace"]).map(describeProblem);
   if (problems.length > 0) throw new CommandError(`package.json: ${problems.join("; ")}`);
-  const declared = (key: string): string | undefined => {
-    const path = pjson.haiaTrace[key] && resolve(root, pjson.haiaTrace[key]);
-    if (path && !existsSync(path)) throw new CommandError(`haiaTrace.${key} names ${path}, which does not exist`);
-    return path;
-  };
-  const [templates, vocabulary] = [declared("templates"), declared("vocabulary")];
+  const declared = (key: string): string[] =>
+    [pjson.haiaTrace[key] ?? []].flat().map((relative: string) => {
+      const path = resolve(root, relative);
+      if (!existsSync(path)) throw new CommandError(`haiaTrace.${key} names ${path}, which does not exist`);
+      return path;
+    });
   return {
     name,
-    templateFiles: templates ? listTemplateFiles(templates) : [],
-    vocabulary: vocabulary ? readVocabulary(name, vocabulary) : undefined,
-    samplesDir: declared("samples"),
+    templateFiles: declared("templates").flatMap(listTemplateFiles),
+    vocabularies: declared("vocabulary").map((path) => readVocabulary(name, path)),
+    samplesDir: declared("samples")[0],
   };
 }
 

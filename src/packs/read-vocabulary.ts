@@ -30,6 +30,9 @@ const decimals = satisfying(
   (value) => Number.isInteger(value) && (value as number) >= 0 && (value as number) <= MOST_DECIMALS,
   `a whole number from 0 to ${MOST_DECIMALS}`,
 );
+const flag = satisfying((value) => typeof value === "boolean", "true or false");
+const literal = satisfying((value) => typeof value !== "object", "text, true, false or a number");
+const resourceValue = objectOf({ event: word, field: word }, { role: word, where: mapOf(word, literal) });
 const vocabularyFile = objectOf(
   {},
   {
@@ -37,9 +40,14 @@ const vocabularyFile = objectOf(
     field_sets: mapOf(word, fields),
     events: mapOf(
       word,
-      objectOf({ meaning: text }, { roles: listOf(word, 0), fields: listOf(fields, 0), reason: listOf(word) }),
+      objectOf(
+        { meaning: text },
+        { roles: listOf(word, 0), fields: listOf(fields, 0), reason: listOf(word), proof: flag },
+      ),
     ),
-    assets: listOf(objectOf({ asset: word, symbol: text, decimals }, { networks: listOf(word) }), 0),
+    assets: listOf(objectOf({ asset: word, symbol: text, decimals }, { networks: listOf(word), test: flag }), 0),
+    networks: listOf(objectOf({ id: word }, { name: text, aliases: listOf(word), test: flag }), 0),
+    challenges: objectOf({ asked: listOf(resourceValue), answered: listOf(resourceValue) }),
   },
 );
 

@@ -57,7 +57,8 @@ function attentionLines(runs: readonly BuiltRun[], tally: Tally, assets: Asset[]
   const templates = runs.flatMap(({ manifest }) => manifest.sets.map(({ template }) => template));
   const nextSteps = examples.flatMap(({ template, money }) => {
     const steps = templates.find((known) => known.template === template)?.money?.next_steps;
-    return (money && steps?.[money.state]) ?? [];
+    const step = money && steps?.[money.state];
+    return typeof step === "string" ? step : [];
   });
   const more = status === "full" ? 0 : tally.attention - examples.length;
   return [

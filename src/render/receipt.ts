@@ -8,6 +8,7 @@ import type {
   TraceEvent,
   Violation,
 } from "@haia-trace/core";
+import { nextStepOf } from "@haia-trace/core";
 import { payloadReader } from "@haia-trace/core/internal";
 import { alignColumns, counted, paint, type Style, safeText } from "@haia-trace/kit";
 import { findAsset, type Glossary, wordingOf } from "../packs/glossary.js";
@@ -63,19 +64,19 @@ export function renderReceipt(receipt: Receipt, context: ReceiptContext): string
   const startedAt = receipt.events[0]?.occurred_at;
   const origin = [`${template} v${version}`, context.run && `run ${context.run}`, startedAt && `started ${startedAt}`];
   return [
-    ...(receipt.money ? moneyLines(receipt.money, context) : []),
+    ...(receipt.money ? moneyLines(receipt, receipt.money, context) : []),
     `${paint("bold", completenessText(receipt.completeness, true))}  ${safeText(title ?? operation_id ?? "")}`,
     ...alignColumns(rows, "  "),
     paint("dim", `  ${safeText(origin.filter(Boolean).join(" · "), 300)}`),
   ];
 }
 
-function moneyLines(money: Money, { template, glossary, isForeign }: ReceiptContext): string[] {
+function moneyLines(receipt: Receipt, money: Money, { template, glossary, isForeign }: ReceiptContext): string[] {
   const amount = paint("bold", amountText(money, glossary.assets));
   const state = paint("bold", stateText(money.state, true));
   const advice = factsWithValues([
     ["Retry", STATE_WORDING[money.state].retry],
-    ["Next", template.money?.next_steps?.[money.state]],
+    ["Next", nextStepOf(receipt, template)],
   ]);
   const rows = [...moneyFacts(money), ...(isForeign ? [] : advice)].map(([label, value]) => [
     paint("dim", label),

@@ -47,7 +47,7 @@ function moneyFactsJson(money: Money, escaped: Escape): string {
     const fact = money[key as keyof Money];
     if (typeof fact === "string" && key !== "state") json += `,"${key}":"${escaped(fact)}"`;
   }
-  return json;
+  return money.movements ? `${json},"movements":${JSON.stringify(money.movements)}` : json;
 }
 
 function idsJson(ids: readonly string[], escaped: Escape): string {

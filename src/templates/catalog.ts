@@ -57,7 +57,7 @@ export class Catalog {
 
   constructor(packs: readonly Pack[], projectFiles: readonly string[]) {
     this.packs = packs;
-    this.vocabularies = packs.flatMap(({ vocabulary }) => vocabulary ?? []);
+    this.vocabularies = packs.flatMap(({ vocabularies }) => vocabularies);
     this.entries = [
       ...projectFiles.map((path) => entryFor(path, "local")),
       ...packs.flatMap((pack) => pack.templateFiles.map((path) => ({ ...entryFor(path, "builtin"), pack: pack.name }))),

@@ -5,6 +5,7 @@ import { compileCheck } from "./checks.js";
 import { Evidence, Questionnaire } from "./evidence.js";
 import { compileExceptions } from "./exceptions.js";
 import { compileMoney } from "./money.js";
+import { compileMovements } from "./movements.js";
 import type { MissingStage, ReceiptOptions, ReceiptStage, Verdict, Violation } from "./receipt.js";
 import { compileWitnesses } from "./witness.js";
 
@@ -27,6 +28,8 @@ export function compileTemplate(template: OperationTemplate): CompiledTemplate {
   const findExceptions = compileExceptions(source.exceptions ?? [], questionnaire);
   const checks = (source.checks ?? []).map((check) => compileCheck(check, questionnaire));
   const findMoney = source.money && compileMoney(source.money, questionnaire);
+  const movementRules = source.money?.movements;
+  const findMovements = Array.isArray(movementRules) ? compileMovements(movementRules, questionnaire) : undefined;
 
   function judge(evidence: Evidence, options: ReceiptOptions = {}): Verdict {
     const stages: ReceiptStage[] = [];
@@ -43,6 +46,8 @@ export function compileTemplate(template: OperationTemplate): CompiledTemplate {
       const violation = check(evidence);
       if (violation) violations.push(violation);
     }
+    const moved = findMovements?.(evidence);
+    if (moved?.violation) violations.push(moved.violation);
     const isFull =
       missing.length === 0 &&
       violations.length === 0 &&
@@ -51,8 +56,8 @@ export function compileTemplate(template: OperationTemplate): CompiledTemplate {
 
     const operation = describeOperation(source, options);
     const verdict: Verdict = { operation, completeness: isFull ? "full" : "partial", stages, missing, exceptions };
-    if (checks.length > 0) verdict.violations = violations;
-    if (findMoney) verdict.money = findMoney(evidence, violations);
+    if (checks.length > 0 || findMovements) verdict.violations = violations;
+    if (findMoney) verdict.money = findMoney(evidence, violations, moved?.movements);
     return verdict;
   }
 

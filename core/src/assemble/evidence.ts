@@ -87,6 +87,8 @@ function fieldReader(field: string | undefined): Question["read"] {
 
 /** The answers that one operation has given so far. It keeps ids and single values, never the events. */
 export class Evidence {
+  /** When the first event occurred. */
+  startedAt = "";
   readonly #questionnaire: Questionnaire;
   readonly #eventIds: string[] = [];
   readonly #eventTypes: string[] = [];
@@ -100,6 +102,7 @@ export class Evidence {
   /** Events must arrive in the total order. */
   add(event: TraceEvent): void {
     const position = this.#eventIds.push(event.event_id) - 1;
+    if (position === 0) this.startedAt = event.occurred_at;
     const { eventType, probes } = this.#questionnaire.kindOf(event);
     this.#eventTypes.push(eventType);
     for (const { question, tests } of probes) {
@@ -124,6 +127,12 @@ export class Evidence {
 
   saw(question: Question): boolean {
     return this.#sightings[question.slot] !== undefined;
+  }
+
+  /** What each event that answered the question gave, by its position. */
+  valuesByPosition(question: Question): Map<number, unknown> {
+    const { positions, values } = this.of(question);
+    return new Map(positions.map((position, index) => [position, values[index]]));
   }
 
   idAt(position: number): string {

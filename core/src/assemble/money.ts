@@ -1,4 +1,4 @@
-import { addDecimals, decimalText, formatDecimal } from "../decimal.js";
+import { decimalText, formatDecimal, subtractDecimals } from "../decimal.js";
 import {
   type FactSource,
   MONEY_FACTS,
@@ -7,8 +7,9 @@ import {
   type TemplateMoney,
 } from "../template/contract.js";
 import type { Evidence, Question, Questionnaire } from "./evidence.js";
+import { wholeMovement } from "./movements.js";
 import { readingsOf, totalOf } from "./readings.js";
-import type { Money, Violation } from "./receipt.js";
+import type { Money, Movement, Violation } from "./receipt.js";
 import { comparisonKey } from "./values.js";
 
 interface CompiledRule {
@@ -27,14 +28,18 @@ const UNUSABLE = Number.NaN;
 export function compileMoney(
   money: TemplateMoney,
   questionnaire: Questionnaire,
-): (evidence: Evidence, violations: readonly Violation[]) => Money {
+): (evidence: Evidence, violations: readonly Violation[], movements: Movement[] | undefined) => Money {
   const rules = money.states.map((rule) => compileRule(rule, questionnaire));
   const facts = MONEY_FACTS.map((fact) => ({
     fact,
     readers: (money[fact] ?? []).map((source) => compileSource(source, questionnaire)),
   }));
 
-  return (evidence, violations) => {
+  const { direction = [] } = money;
+  const directions =
+    typeof direction === "string" ? [] : direction.map(({ is, when }) => ({ is, question: questionnaire.ask(when) }));
+
+  return (evidence, violations, movements) => {
     const fitting = rules.find((rule) => fits(rule, evidence, violations));
     const result: Partial<Money> = {
       state: fitting?.rule.state ?? "unknown",
@@ -45,6 +50,10 @@ export function compileMoney(
       const text = value === undefined ? undefined : factText(fact, value);
       if (text !== undefined) result[fact] = text;
     }
+    const side =
+      typeof direction === "string" ? direction : directions.find(({ question }) => evidence.saw(question))?.is;
+    if (side) result.direction = side;
+    if (money.movements) result.movements = movements ?? [wholeMovement(result as Money, evidence.startedAt)];
     result.events = evidence.idsOf(fitting?.needed ?? []);
     return result as Money;
   };
@@ -80,7 +89,7 @@ function compileSource(source: FactSource, questionnaire: Questionnaire): FactRe
       const readings = readingsOf(evidence, added);
       if (readings.length === 0) return undefined;
       const [total, less] = [totalOf(readings), totalOf(readingsOf(evidence, subtracted))];
-      return total && less ? formatDecimal(addDecimals(total, { ...less, units: -less.units })) : UNUSABLE;
+      return total && less ? formatDecimal(subtractDecimals(total, less)) : UNUSABLE;
     };
   }
   const question = questionnaire.ask([source], { field: source.field, firstOnly: true });

@@ -1,5 +1,5 @@
 import type { TraceEvent } from "../event/contract.js";
-import type { MoneyFact, MoneyState } from "../template/contract.js";
+import type { MoneyFact, MoneyState, SideDirection } from "../template/contract.js";
 
 export type Completeness = "full" | "partial";
 
@@ -37,10 +37,25 @@ export interface Violation {
   figures: Figure[];
 }
 
+/** An amount in one state, between two parties, on one date. */
+export interface Movement {
+  state: MoneyState;
+  verified: boolean;
+  /** Absent if the events do not give it. */
+  amount?: string;
+  at: string;
+  payer?: string;
+  payee?: string;
+  reference?: string;
+}
+
 export interface Money extends Partial<Record<MoneyFact, string>> {
   state: MoneyState;
   /** The state rests on a witness that is independent of the other party. */
   verified: boolean;
+  direction?: SideDirection;
+  /** Present where the template declares them. */
+  movements?: Movement[];
   /** The events that decided the state. */
   events: string[];
 }

@@ -28,9 +28,23 @@ export interface TemplateStage {
   missing_explanation?: string;
 }
 
-export interface TemplateException extends Witness {
+/** Advice for a person. Of a list, the first entry that fits and whose placeholders all have values is given. */
+export type NextStep = string | { when?: Witness[]; text: string }[];
+
+/** How a standing fault or a broken check is put to a person. */
+export interface Raises {
+  /** The kind of finding that it raises. */
+  finding?: string;
+  next_step?: NextStep;
+}
+
+export interface TemplateException extends Witness, Raises {
   /** A later event that fits one of these ends the fault. */
   resolved_by?: Witness[];
+  /** A payload path on which that later event must agree with the fault. */
+  same?: string;
+  /** The finding is raised only while the payment is in one of these states. */
+  while?: MoneyState[];
 }
 
 export interface CheckKinds {
@@ -44,7 +58,7 @@ export interface CheckKinds {
 }
 
 /** Has exactly one of the kinds. */
-export interface TemplateCheck extends Partial<CheckKinds> {
+export interface TemplateCheck extends Partial<CheckKinds>, Raises {
   id: string;
   explanation?: string;
 }
@@ -89,10 +103,46 @@ export interface MoneyRule {
   payee?: FactSource[];
 }
 
+/** Whose money it is, to the side that a template speaks for. */
+export const SIDE_DIRECTIONS = ["out", "in", "relayed"] as const;
+export type SideDirection = (typeof SIDE_DIRECTIONS)[number];
+
+/** Each event that fits moves the amount in its `field`. The parties and the reference are payload paths too. */
+export interface MovementRule extends FieldValue {
+  state: MoneyState;
+  payer?: string;
+  payee?: string;
+  reference?: string;
+  /** Always, or only for an event whose payload has these values. */
+  verified?: boolean | Witness["where"];
+  /** The amount is taken out of earlier movements in this state. */
+  from?: MoneyState;
+  /** A payload path on which those earlier movements must agree with this one. */
+  same?: string;
+}
+
+/** The check that is broken when a movement takes out more than went in before it. Money rules may name it. */
+export const MOVEMENTS_CHECK = "movements-covered";
+
+/** Tells when two payments with no `purchase_id` were for one thing. */
+export interface RepeatRule {
+  /** They agree on all of these, and each has them all. */
+  same: FieldValue[];
+  within_seconds?: number;
+  /** The earlier one got what it paid for, so one that starts afterwards is a new purchase. */
+  served?: Witness[];
+  /** The later one was meant. */
+  unless?: Witness[];
+}
+
 export interface TemplateMoney extends Partial<Record<MoneyFact, FactSource[]>> {
   states: MoneyRule[];
+  direction?: SideDirection | { is: SideDirection; when: Witness[] }[];
+  /** With `one`, or until an event fits a rule, the money as a whole is the one movement. */
+  movements?: "one" | MovementRule[];
+  repeats?: RepeatRule;
   /** What to tell a person whose receipt is in a state. */
-  next_steps?: Partial<Record<MoneyState, string>>;
+  next_steps?: Partial<Record<MoneyState, NextStep>>;
 }
 
 /** The expected shape of an operation, as data. */
@@ -102,6 +152,8 @@ export interface OperationTemplate {
   description?: string;
   /** `build` uses the template unasked for an operation with an event that fits one of these. */
   applies_to?: Witness[];
+  /** Regular expressions. An operation whose whole id fits one is the same operation in every run. */
+  global_ids?: string[];
   stages: TemplateStage[];
   exceptions?: (string | TemplateException)[];
   checks?: TemplateCheck[];

@@ -2,7 +2,7 @@ import { decimalText } from "../decimal.js";
 import { TraceError } from "../errors.js";
 import { isRecord } from "../json.js";
 import { spellingHint } from "../spelling.js";
-import { MONEY_FACTS, MONEY_STATES, type OperationTemplate } from "./contract.js";
+import { MONEY_FACTS, MONEY_STATES, MOVEMENTS_CHECK, type OperationTemplate, SIDE_DIRECTIONS } from "./contract.js";
 import {
   chosenBy,
   type DataPath,
@@ -48,7 +48,14 @@ const stage = objectOf(
   { id: text, required: flag, match: witnesses },
   { description: text, missing_explanation: text },
 );
-const exceptionWitness = objectOf({ event: eventPattern }, { ...witnessFilters, resolved_by: witnesses });
+const state = oneOf(MONEY_STATES);
+const seconds = satisfying((value) => Number.isFinite(value) && (value as number) >= 0, "a number, 0 or more");
+const nextStep = listOr(objectOf({ text }, { when: witnesses }), text);
+const raises = { finding: matching(/^[a-z][a-z0-9_]*$/, "a name such as paid_not_delivered"), next_step: nextStep };
+const exceptionWitness = objectOf(
+  { event: eventPattern },
+  { ...witnessFilters, resolved_by: witnesses, same: fieldPath, ...raises, while: listOf(state) },
+);
 const exception = chosenBy((value) => (isRecord(value) ? exceptionWitness : eventPattern));
 
 const checkKinds = {
@@ -61,10 +68,10 @@ const checkKinds = {
   before: objectOf(
     // biome-ignore lint/suspicious/noThenProperty: the template language names this key
     { first: witness, then: witness },
-    { within_seconds: satisfying((value) => Number.isFinite(value) && (value as number) >= 0, "a number, 0 or more") },
+    { within_seconds: seconds },
   ),
 };
-const checkKeys = objectOf({ id: text }, { explanation: text, ...checkKinds });
+const checkKeys = objectOf({ id: text }, { explanation: text, ...checkKinds, ...raises });
 const check: Shape = (value, path) => {
   const kinds = Object.keys(checkKinds);
   const problems = checkKeys(value, path);
@@ -83,7 +90,7 @@ const factSources = listOf(
   }),
 );
 const moneyRule = objectOf(
-  { state: oneOf(MONEY_STATES) },
+  { state },
   {
     verified: flag,
     when: witnesses,
@@ -95,18 +102,52 @@ const moneyRule = objectOf(
     payee: factSources,
   },
 );
+const movementRule = objectOf(
+  { state, event: eventPattern, field: fieldPath },
+  {
+    ...witnessFilters,
+    payer: fieldPath,
+    payee: fieldPath,
+    reference: fieldPath,
+    verified: chosenBy((value) => (isRecord(value) ? witnessFilters.where : flag)),
+    from: state,
+    same: fieldPath,
+  },
+);
 const money = objectOf(
   { states: listOf(moneyRule) },
   {
     ...Object.fromEntries(MONEY_FACTS.map((fact) => [fact, factSources])),
-    next_steps: mapOf(oneOf(MONEY_STATES), text),
+    direction: listOr(objectOf({ is: oneOf(SIDE_DIRECTIONS), when: witnesses }), oneOf(SIDE_DIRECTIONS)),
+    movements: listOr(movementRule, oneOf(["one"])),
+    repeats: objectOf({ same: fieldValues }, { within_seconds: seconds, served: witnesses, unless: witnesses }),
+    next_steps: mapOf(state, nextStep),
   },
 );
 
 const template = objectOf(
   { template: text, version: satisfying(Number.isFinite, "a number"), stages: listOf(stage) },
-  { description: text, applies_to: witnesses, exceptions: listOf(exception, 0), checks: listOf(check, 0), money },
+  {
+    description: text,
+    applies_to: witnesses,
+    global_ids: listOf(satisfying(isPattern, "a regular expression")),
+    exceptions: listOf(exception, 0),
+    checks: listOf(check, 0),
+    money,
+  },
 );
+
+function listOr(item: Shape, single: Shape): Shape {
+  return chosenBy((value) => (Array.isArray(value) ? listOf(item) : single));
+}
+
+function isPattern(value: unknown): boolean {
+  try {
+    return typeof value === "string" && /\S/.test(value) && Boolean(new RegExp(value));
+  } catch {
+    return false;
+  }
+}
 
 /** Everything that is wrong with a template; empty if it is valid. */
 export function findTemplateProblems(value: unknown): Problem[] {
@@ -121,7 +162,7 @@ export function assertOperationTemplate(value: unknown, source?: string): Operat
   throw new TraceError("invalid_template", `${source ? `${source}: ` : ""}invalid template:${list}`);
 }
 
-/** The two rules that JSON Schema cannot state: ids are unique, and a money rule names checks that exist. */
+/** Rules that JSON Schema cannot state: ids are unique, and a money rule names checks that exist. */
 function referenceProblems(value: unknown): Problem[] {
   const problems: Problem[] = [];
   const uniqueIds = (key: string): Set<string> => {
@@ -135,6 +176,7 @@ function referenceProblems(value: unknown): Problem[] {
   };
   uniqueIds("stages");
   const checkIds = uniqueIds("checks");
+  if (listAt("movements", isRecord(value) && value.money).length > 0) checkIds.add(MOVEMENTS_CHECK);
 
   for (const [index, rule] of listAt("states", isRecord(value) && value.money).entries()) {
     for (const key of ["holds", "broken"]) {

@@ -1,4 +1,5 @@
 import type { OperationTemplate, Receipt, TraceEvent } from "@haia-trace/core";
+import { nextStepOf } from "@haia-trace/core";
 import { safeLines } from "@haia-trace/kit";
 import { type Glossary, wordingOf } from "../../packs/glossary.js";
 import { STATE_WORDING } from "../../render/money.js";
@@ -39,7 +40,7 @@ function timelineOf(receipt: Receipt, template: OperationTemplate, glossary: Glo
     events.length > MOST_EVENTS ? [...events.slice(0, MOST_EVENTS / 2), ...events.slice(-MOST_EVENTS / 2)] : events;
   return {
     says: money && `${STATE_WORDING[money.state].label}${money.verified ? ", verified" : ""}`,
-    next: shown(money && template.money?.next_steps?.[money.state]),
+    next: shown(money && nextStepOf(receipt, template)),
     stages: stages.map(({ id, state, required }) => ({
       id: shown(id),
       state: state === "confirmed" ? state : required ? "missing" : "optional",
