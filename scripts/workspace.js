@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const plugins = readdirSync(join(ROOT, "plugins"), { withFileTypes: true }).filter((entry) => entry.isDirectory());
-export const PACKAGES = ["", "core", "kit", ...plugins.map(({ name }) => `plugins/${name}`)].map((folder) =>
+export const PACKAGES = ["", "core", "book", "kit", ...plugins.map(({ name }) => `plugins/${name}`)].map((folder) =>
   join(ROOT, folder),
 );
 export const BUILD_STAMP = join(ROOT, "node_modules/.haia-trace-built");

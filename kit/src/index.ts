@@ -1,8 +1,10 @@
 export { dirFlag, eventsDir, jsonFlag, TraceCommand } from "./command.js";
 export { CommandError, type CommandErrorOptions, ExitCode, reportFailure } from "./errors.js";
+export { JOBS_HOOK, type Job, type JobsHook } from "./jobs.js";
 export {
   answerStream,
   hasReader,
+  type Pieces,
   print,
   printJson,
   printJsonPieces,

@@ -2,6 +2,8 @@ import { Writable } from "node:stream";
 import { codeOf } from "@haia-trace/core/errors";
 import { paintStderr, safeJson, safeLines } from "./text.js";
 
+export type Pieces = Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>;
+
 const CHUNK_BYTES = 256 * 1024;
 
 /**
@@ -51,10 +53,10 @@ export function printJson(value: unknown): Promise<void> {
 }
 
 /** Prints an answer of any size at the reader's pace. A piece is used up before the next is asked for. */
-export async function printPieces(pieces: Iterable<string | Uint8Array>): Promise<void> {
+export async function printPieces(pieces: Pieces): Promise<void> {
   const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
   let filled = 0;
-  for (const piece of pieces) {
+  for await (const piece of pieces) {
     const mostBytes = typeof piece === "string" ? piece.length * 3 : piece.length;
     if (filled + mostBytes > chunk.length) {
       if (!(await writeStdout(chunk.subarray(0, filled)))) return;
@@ -73,13 +75,13 @@ export async function printPieces(pieces: Iterable<string | Uint8Array>): Promis
 }
 
 /** `printPieces` for JSON. Only a terminal needs `safeJson`, so a pipe is spared the cost. */
-export function printJsonPieces(pieces: Iterable<string | Uint8Array>): Promise<void> {
+export function printJsonPieces(pieces: Pieces): Promise<void> {
   return printPieces(process.stdout.isTTY ? madeSafe(pieces) : pieces);
 }
 
-function* madeSafe(pieces: Iterable<string | Uint8Array>): Generator<string, void> {
+async function* madeSafe(pieces: Pieces): AsyncGenerator<string, void> {
   const decoder = new TextDecoder();
-  for (const piece of pieces)
+  for await (const piece of pieces)
     yield safeJson(typeof piece === "string" ? piece : decoder.decode(piece, { stream: true }));
 }
 

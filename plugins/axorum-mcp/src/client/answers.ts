@@ -1,4 +1,4 @@
-import { isRecord } from "@haia-trace/core/internal";
+import { isRecord } from "@haia-trace/core/adapter";
 import { isId } from "../ids.js";
 import { PERMITTING_VERDICTS } from "./results.js";
 

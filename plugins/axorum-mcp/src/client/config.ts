@@ -1,4 +1,4 @@
-import { messageOf } from "@haia-trace/core/internal";
+import { messageOf } from "@haia-trace/core/adapter";
 import { LedgerError } from "../errors.js";
 import { withoutTokens } from "./redact.js";
 

@@ -1,5 +1,5 @@
 import type { TraceEvent } from "@haia-trace/core";
-import { compareText, isRecord } from "@haia-trace/core/internal";
+import { compareText, isRecord } from "@haia-trace/core/adapter";
 import type { Terms } from "../intent/terms.js";
 import type { Submission } from "./results.js";
 

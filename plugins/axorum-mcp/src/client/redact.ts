@@ -1,4 +1,4 @@
-import { isRecord } from "@haia-trace/core/internal";
+import { isRecord } from "@haia-trace/core/adapter";
 
 const HIDDEN = "[attestation]";
 const ANY_TOKEN = /v4\.public\.[\w.-]*[\w-]/g;

@@ -1,5 +1,5 @@
 import { AxorumClient, isAxorumError, TransportError, UnexpectedResponseError } from "@axorum/client";
-import { codeOf, messageOf } from "@haia-trace/core/internal";
+import { codeOf, messageOf } from "@haia-trace/core/adapter";
 import { LedgerError } from "../errors.js";
 import type { AnswerTest } from "./answers.js";
 import type { Settings } from "./config.js";

@@ -1,4 +1,4 @@
-import { isRecord } from "@haia-trace/core/internal";
+import { isRecord } from "@haia-trace/core/adapter";
 import { LedgerError } from "../errors.js";
 import { mintTransactionId } from "../ids.js";
 import { checkIntent } from "../intent/check.js";

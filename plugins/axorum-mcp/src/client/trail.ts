@@ -1,5 +1,5 @@
 import { createRecorder, type EventWriter, type Recorder, TraceError, type TraceEvent } from "@haia-trace/core";
-import { createReporter, offerEvent } from "@haia-trace/core/internal";
+import { createReporter, offerEvent } from "@haia-trace/core/adapter";
 import type { Terms } from "../intent/terms.js";
 import type { Settings } from "./config.js";
 import { EVENT_TYPES, Journal } from "./journal.js";

@@ -1,4 +1,4 @@
-import { type DataPath, describeProblem, isRecord, type Problem, spellingHint } from "@haia-trace/core/internal";
+import { type DataPath, describeProblem, isRecord, type Problem, spellingHint } from "@haia-trace/core/adapter";
 import { Ajv, type ErrorObject } from "ajv";
 import { withoutTokens } from "../client/redact.js";
 import { LedgerError } from "../errors.js";

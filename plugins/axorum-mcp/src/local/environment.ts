@@ -1,4 +1,4 @@
-import { messageOf } from "@haia-trace/core/internal";
+import { messageOf } from "@haia-trace/core/adapter";
 import { CommandError, warn } from "@haia-trace/kit";
 import { configFromEnv, type LedgerConfig, settingsOf } from "../client/config.js";
 import { withoutTokens } from "../client/redact.js";

@@ -1,5 +1,5 @@
 import { createReadStream, statSync } from "node:fs";
-import { describeProblem, isRecord } from "@haia-trace/core/internal";
+import { describeProblem, isRecord } from "@haia-trace/core/adapter";
 import { CommandError } from "@haia-trace/kit";
 import { mapLeaves, withoutTokens } from "../client/redact.js";
 import { checkIntent, InvalidArgumentsError } from "../intent/check.js";

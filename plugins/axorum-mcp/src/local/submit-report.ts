@@ -1,4 +1,4 @@
-import { compareText } from "@haia-trace/core/internal";
+import { compareText } from "@haia-trace/core/adapter";
 import { alignColumns, ExitCode, safeText, shellWord } from "@haia-trace/kit";
 import { toPlain } from "../client/redact.js";
 import { isContentRejection, isJudged, PERMITTING_VERDICTS, type Submission } from "../client/results.js";

@@ -1,7 +1,7 @@
 import { accessSync, constants } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { codeOf } from "@haia-trace/core/internal";
+import { codeOf } from "@haia-trace/core/adapter";
 import { eventsDir, warn } from "@haia-trace/kit";
 
 /** Where a server records. A desktop host starts it in `/`, where the default folder cannot be made. */

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { parseJson, stringifyJson } from "@axorum/client";
-import { isRecord, messageOf } from "@haia-trace/core/internal";
+import { isRecord, messageOf } from "@haia-trace/core/adapter";
 import { mapLeaves } from "../client/redact.js";
 import { isId } from "../ids.js";
 import { checkIntent } from "../intent/check.js";

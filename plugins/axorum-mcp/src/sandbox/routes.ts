@@ -1,7 +1,7 @@
 import type { IncomingMessage, RequestListener } from "node:http";
 import { text } from "node:stream/consumers";
 import { stringifyJson } from "@axorum/client";
-import { messageOf } from "@haia-trace/core/internal";
+import { messageOf } from "@haia-trace/core/adapter";
 import { LedgerError } from "../errors.js";
 import { type IdPrefix, isId } from "../ids.js";
 import { readEnvelope } from "./envelope.js";

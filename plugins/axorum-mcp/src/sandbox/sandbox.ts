@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { messageOf, spellingHint } from "@haia-trace/core/internal";
+import { messageOf, spellingHint } from "@haia-trace/core/adapter";
 import { CommandError } from "@haia-trace/kit";
 import { guideTo } from "./guide.js";
 import { agentUriOf, capabilityOf, createIssuer, type Issuer } from "./issuer.js";

@@ -12,7 +12,7 @@ import {
   type Shape,
   satisfying,
   spellingHint,
-} from "@haia-trace/core/internal";
+} from "@haia-trace/core/adapter";
 import { CommandError } from "@haia-trace/kit";
 import { formatProblem, readYamlFile } from "@haia-trace/kit/yaml";
 import { encodeId, type IdPrefix, isId } from "../ids.js";

@@ -1,4 +1,4 @@
-import { isRecord } from "@haia-trace/core/internal";
+import { isRecord } from "@haia-trace/core/adapter";
 import { type FailedSubmission, isJudged, type JudgedSubmission, type Submission } from "../client/results.js";
 
 const POSTED = new Map([

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
-import { codeOf, messageOf } from "@haia-trace/core/internal";
+import { codeOf, messageOf } from "@haia-trace/core/adapter";
 import { CommandError } from "@haia-trace/kit";
 import type { WebhookHandler } from "../webhook/handler.js";
 import type { WebhookResult } from "../webhook/result.js";

@@ -1,4 +1,4 @@
-import { decimalText } from "@haia-trace/core/internal";
+import { decimalText } from "@haia-trace/core/adapter";
 import type { NotificationEnvelope } from "../webhook/envelope.js";
 import { escrowContextId, type Fields, idOf, payloadOf, SEQ, textOf, timeOf } from "./fields.js";
 import type { NormalizedEvent } from "./notification.js";

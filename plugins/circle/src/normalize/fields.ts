@@ -1,4 +1,4 @@
-import { toUtcMilliseconds } from "@haia-trace/core/internal";
+import { toUtcMilliseconds } from "@haia-trace/core/adapter";
 
 export type Fields = Record<string, unknown>;
 

@@ -1,5 +1,5 @@
 import type { EventInput } from "@haia-trace/core";
-import { decimalText } from "@haia-trace/core/internal";
+import { decimalText } from "@haia-trace/core/adapter";
 import type { NotificationEnvelope } from "../webhook/envelope.js";
 import { contractLogEvent } from "./contract-log.js";
 import { idOf, payloadOf, SEQ, textOf } from "./fields.js";

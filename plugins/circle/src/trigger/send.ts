@@ -1,5 +1,5 @@
 import { type KeyObject, sign } from "node:crypto";
-import { codeOf, messageOf } from "@haia-trace/core/internal";
+import { codeOf, messageOf } from "@haia-trace/core/adapter";
 import { CommandError } from "@haia-trace/kit";
 import type { NotificationEnvelope } from "../webhook/envelope.js";
 import { TEST_KEY_ID } from "../webhook/test-events.js";

@@ -1,8 +1,8 @@
 import { createPrivateKey, generateKeyPairSync, type KeyObject, randomUUID } from "node:crypto";
 import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { codeOf } from "@haia-trace/core/adapter";
 import { makePrivateFolder } from "@haia-trace/core/file";
-import { codeOf } from "@haia-trace/core/internal";
 import { CommandError } from "@haia-trace/kit";
 
 /** The private key that signs test deliveries. Each trace folder makes its own, so nobody else can send them. */

@@ -1,5 +1,5 @@
 import { TraceError } from "@haia-trace/core";
-import { isRecord, parseExactJson } from "@haia-trace/core/internal";
+import { isRecord, parseExactJson } from "@haia-trace/core/adapter";
 import { textOf, timeOf } from "../normalize/fields.js";
 
 /** A request's body exactly as it arrived. */

@@ -1,5 +1,5 @@
 import { createRecorder, type EventInput, TraceError, type TraceEvent } from "@haia-trace/core";
-import { messageOf } from "@haia-trace/core/internal";
+import { messageOf } from "@haia-trace/core/adapter";
 import { normalizeNotification, unmappedEvent } from "../normalize/notification.js";
 import { createMemoryDedupeStore, type DedupeStore, type WriteEvent, writingOnce } from "./dedupe.js";
 import { type NotificationEnvelope, parseNotificationEnvelope, type RawBody } from "./envelope.js";

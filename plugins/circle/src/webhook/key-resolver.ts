@@ -1,5 +1,5 @@
 import { TraceError } from "@haia-trace/core";
-import { codeOf, messageOf, payloadReader } from "@haia-trace/core/internal";
+import { codeOf, messageOf, payloadReader } from "@haia-trace/core/adapter";
 import type { KeyResolver } from "./verifier.js";
 
 export interface CircleKeyResolverOptions {

@@ -7,7 +7,7 @@ import {
   type SinkErrorHandler,
   TraceError,
 } from "@haia-trace/core";
-import { createReporter } from "@haia-trace/core/internal";
+import { createReporter } from "@haia-trace/core/adapter";
 import { safeError } from "../wire/redact.js";
 import type { Loose } from "../wire/values.js";
 

@@ -1,5 +1,5 @@
 import { TraceError } from "@haia-trace/core";
-import { isRecord } from "@haia-trace/core/internal";
+import { isRecord } from "@haia-trace/core/adapter";
 import type { Loose } from "../wire/values.js";
 import { tapClient, tapHttpClient, tapMcpClient } from "./client-taps.js";
 import { type CaptureOptions, Destination, isDisabled, type Role } from "./destination.js";

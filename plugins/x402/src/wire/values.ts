@@ -1,4 +1,4 @@
-import { isRecord } from "@haia-trace/core/internal";
+import { isRecord } from "@haia-trace/core/adapter";
 
 /** An object from the SDK or from another party, of which nothing is known yet. */
 export type Loose = Record<string, unknown>;
