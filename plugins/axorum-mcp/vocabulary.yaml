@@ -5,29 +5,33 @@ field_sets:
   common: &common
     - [transaction, network, ledger, agent]
     - [intent.action, intent.amount, intent.currency, intent.debit, intent.credit]
-    - [intent.justification_hash, intent.effect_hash]
+    - [intent.justification_hash, intent.effect_hash, intent.permit]
   verdict: &verdict [*common, attempt, posted, verdict, policy, replayed, reason]
   failure: &failure [*common, attempt, code, message, status]
 
+# `proof` marks what makes money verified or closes a finding.
 events:
   axorum.intent.submitted:
     roles: [agent]
-    meaning: An attempt was about to be sent. `minted` says that its id was new.
+    meaning: An attempt was about to be sent. `minted` says that its id was new, and `new` that a second payment was meant.
     fields:
       - *common
-      - [attempt, minted, entries.**, evidence.*, fulfills.*, rail]
+      - [attempt, minted, new, reused_id, tags.*, entries.**, evidence.*, fulfills.*, rail]
       - [consume_usage.**, meter_usage.**, bill_usage.**]
   axorum.intent.posted:
     roles: [agent]
+    proof: true
     meaning: The ledger posted the entries.
     fields: *verdict
   axorum.intent.posted_forbidden:
     roles: [agent]
+    proof: true
     meaning: The policy forbade the intent, and the ledger posted it anyway.
     fields: *verdict
     reason: [verdict, reason]
   axorum.intent.refused:
     roles: [agent]
+    proof: true
     meaning: The policy forbade the intent, and the ledger recorded the refusal.
     fields: *verdict
     reason: [verdict, reason]
@@ -48,6 +52,7 @@ events:
     reason: [code, message]
   axorum.transaction.found:
     roles: [agent]
+    proof: true
     meaning: The ledger's record was read back.
     fields: [*common, posted, verdict]
     reason: [verdict]
@@ -55,12 +60,23 @@ events:
     roles: [agent]
     meaning: The ledger sent a signed receipt, which is kept whole and is not verified.
     fields: [*common, attempt, receipt.**, verified]
+  axorum.answer.discarded:
+    roles: [agent]
+    meaning: The caller stopped waiting, so it did not hear how the attempt ended.
+    fields: [*common]
+  axorum.permit.used:
+    roles: [agent]
+    proof: true
+    meaning: A payment was signed under this permit.
+    fields: [*common, payment_id]
+
+networks:
+  - { id: axorum, name: Axorum }
+  - { id: axorum-sandbox, name: the Axorum sandbox, test: true }
 
 assets:
-  - { asset: USD, symbol: USD, decimals: 2, networks: [axorum] }
-  - { asset: EUR, symbol: EUR, decimals: 2, networks: [axorum] }
-  - { asset: GBP, symbol: GBP, decimals: 2, networks: [axorum] }
-  - { asset: JPY, symbol: JPY, decimals: 0, networks: [axorum] }
-  - { asset: USDC, symbol: USDC, decimals: 6, networks: [axorum] }
-  - { asset: USD, symbol: sandbox USD, decimals: 2, networks: [axorum-sandbox] }
-  - { asset: USDC, symbol: sandbox USDC, decimals: 6, networks: [axorum-sandbox] }
+  - { asset: USD, symbol: USD, decimals: 2, networks: &ledgers [axorum, axorum-sandbox] }
+  - { asset: EUR, symbol: EUR, decimals: 2, networks: *ledgers }
+  - { asset: GBP, symbol: GBP, decimals: 2, networks: *ledgers }
+  - { asset: JPY, symbol: JPY, decimals: 0, networks: *ledgers }
+  - { asset: USDC, symbol: USDC, decimals: 6, networks: *ledgers }

@@ -307,7 +307,7 @@ describe("mcp serve", () => {
         arguments: { ...payment("50000") },
       });
       expect(structuredContent).to.include({ outcome: "posted", sandbox: true });
-      expect((await cli(["build", "--check"], { cwd })).stdout).to.include("500 sandbox USD");
+      expect((await cli(["build", "--check"], { cwd })).stdout).to.include("500 test USD");
     });
   });
 });
