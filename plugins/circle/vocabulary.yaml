@@ -5,83 +5,139 @@ field_sets:
   transaction: &transaction
     - [id, state, kind, ref_id, operation, blockchain, wallet_id, token_id, amounts, amounts.*, amount, amount_in_usd]
     - [source_address, destination_address, contract_address, function_signature, tx_hash, network_fee, error_reason]
-    - [payment_key, source_key, notification_id, test]
-  log: &log [blockchain, contract_address, tx_hash, payment_key, test]
+    - [payment_key, source_key, notification_id, source, test, unsigned]
+  log: &log [blockchain, contract_address, tx_hash, payment_key, position, log_index, source, test, unsigned]
   amount: &amount [amount, nonzero]
 
 events:
   circle.transaction.outbound.pending:
     meaning: A wallet's transaction is under way.
+    proof: true
     fields: *transaction
   circle.transaction.outbound.stuck:
     meaning: A wallet's transaction is stuck, and may still go through.
+    proof: true
     fields: *transaction
+    reason: [state]
   circle.transaction.outbound.confirmed:
     meaning: A wallet's transaction is in a block, but not yet final.
+    proof: true
     fields: *transaction
   circle.transaction.outbound.complete:
     meaning: A wallet's transaction is final.
+    proof: true
     fields: *transaction
   circle.transaction.outbound.failed:
     meaning: A wallet's transaction failed, was denied or was cancelled.
+    proof: true
     fields: *transaction
     reason: [state, error_reason]
   circle.transaction.inbound.pending:
     meaning: A transfer to a wallet is under way.
+    proof: true
     fields: *transaction
   circle.transaction.inbound.stuck:
     meaning: A transfer to a wallet is stuck, and may still go through.
+    proof: true
     fields: *transaction
+    reason: [state]
   circle.transaction.inbound.confirmed:
     meaning: A transfer to a wallet is in a block, but not yet final.
+    proof: true
     fields: *transaction
   circle.transaction.inbound.complete:
     meaning: A transfer to a wallet is final.
+    proof: true
     fields: *transaction
   circle.transaction.inbound.failed:
     meaning: A transfer to a wallet failed, was denied or was cancelled.
+    proof: true
     fields: *transaction
     reason: [state, error_reason]
   circle.contract.payment_created:
     meaning: Money was locked in the escrow.
+    proof: true
     fields: [*log, *amount, payment_id, to, refund_to, release_timestamp]
   circle.contract.withdrawal:
     meaning: A payee withdrew from the escrow.
+    proof: true
     fields: [*log, *amount, to]
   circle.contract.refund:
     meaning: A payment in the escrow was refunded.
+    proof: true
     fields: [*log, *amount, payment_id, refund_to]
   circle.contract.withdrawal_fee_paid:
     meaning: Part of an early withdrawal went to the arbiter as a fee.
+    proof: true
     fields: [*log, *amount, recipient]
   circle.contract.refund_to_updated:
     meaning: A payment's refund address was changed.
+    proof: true
     fields: [*log, payment_id, old_refund_to, new_refund_to]
   circle.contract.debt_accrued:
     meaning: The arbiter paid a refund from its own funds.
+    proof: true
     fields: [*log, *amount, recipient, arbiter]
   circle.contract.debt_settled:
     meaning: The arbiter was repaid from a payee's balance.
+    proof: true
     fields: [*log, *amount, recipient, arbiter]
   circle.contract.other_log:
     meaning: A contract logged an event that is not one of the escrow's.
+    proof: true
     fields: [*log, event_signature]
   circle.contract.undecoded:
     meaning: A log that may have moved money could not be decoded.
+    proof: true
     fields: [*log, event_signature, topics, topics.*, data]
     reason: [event_signature]
   circle.notification.unmapped:
     meaning: Circle sent a notification that has no mapping.
+    proof: true
     fields:
-      [notification_type, notification_id, id, state, wallet_address, domain, token_address, amount, tx_hash, test]
+      - [notification_type, notification_id, id, state, wallet_address, domain, token_address, amount, tx_hash]
+      - [test, unsigned]
+
+# Circle's names for chains.
+networks:
+  - { id: APTOS, name: Aptos }
+  - { id: APTOS-TESTNET, name: Aptos Testnet, test: true }
+  - { id: ARB, name: Arbitrum }
+  - { id: ARB-SEPOLIA, name: Arbitrum Sepolia, test: true }
+  - { id: ARC, name: Arc }
+  - { id: ARC-TESTNET, name: Arc Testnet, test: true }
+  - { id: AVAX, name: Avalanche }
+  - { id: AVAX-FUJI, name: Avalanche Fuji, test: true }
+  - { id: BASE, name: Base }
+  - { id: BASE-SEPOLIA, name: Base Sepolia, test: true }
+  - { id: ETH, name: Ethereum }
+  - { id: ETH-SEPOLIA, name: Ethereum Sepolia, test: true }
+  - { id: EVM, name: an EVM chain }
+  - { id: EVM-TESTNET, name: an EVM testnet, test: true }
+  - { id: MATIC, name: Polygon }
+  - { id: MATIC-AMOY, name: Polygon Amoy, test: true }
+  - { id: MONAD, name: Monad }
+  - { id: MONAD-TESTNET, name: Monad Testnet, test: true }
+  - { id: NEAR, name: NEAR }
+  - { id: NEAR-TESTNET, name: NEAR Testnet, test: true }
+  - { id: OP, name: Optimism }
+  - { id: OP-SEPOLIA, name: Optimism Sepolia, test: true }
+  - { id: SOL, name: Solana }
+  - { id: SOL-DEVNET, name: Solana Devnet, test: true }
+  - { id: UNI, name: Unichain }
+  - { id: UNI-SEPOLIA, name: Unichain Sepolia, test: true }
+  - { id: "test:ARC-TESTNET", name: a simulated Arc Testnet, test: true }
 
 assets:
-  # Contract logs count in base units, and do not name their token. The first entry that fits gives the symbol.
-  - { asset: usdc-base-units, symbol: test USDC, decimals: 6, networks: ["test:ARC-TESTNET"] }
+  # Contract logs count in base units, and do not name their token.
   - { asset: usdc-base-units, symbol: USDC, decimals: 6 }
   # Wallet transfers count in whole tokens, and name the token by Circle's id.
-  - { asset: 15dc2b5d-0994-58b0-bf8c-3a0501148ee8, symbol: test USDC, decimals: 0, networks: ["test:ARC-TESTNET"] }
-  - { asset: 15dc2b5d-0994-58b0-bf8c-3a0501148ee8, symbol: USDC, decimals: 0, networks: [ARC-TESTNET] }
+  - {
+      asset: 15dc2b5d-0994-58b0-bf8c-3a0501148ee8,
+      symbol: USDC,
+      decimals: 0,
+      networks: [ARC-TESTNET, "test:ARC-TESTNET"],
+    }
   - { asset: ef87c8c3-85de-598a-af50-c5135eecfa74, symbol: USDC, decimals: 0, networks: [ARC-TESTNET] }
   - { asset: 298eebe2-3131-5183-b528-f925f70848d0, symbol: USDC, decimals: 0, networks: [APTOS] }
   - { asset: c87ffcb4-e2cf-5e67-84c6-388c965d2a66, symbol: USDC, decimals: 0, networks: [ARB] }

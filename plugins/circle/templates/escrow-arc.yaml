@@ -1,5 +1,5 @@
 template: escrow-arc
-version: 1
+version: 2
 description: An escrow in Circle's RefundProtocol contract, resolved when all that went in has been released or refunded.
 
 applies_to:
@@ -15,6 +15,10 @@ applies_to:
         - withdraw(uint256[])
         - refundByArbiter(uint256)
         - refundByRecipient(uint256)
+
+global_ids:
+  - "(test:)?[A-Z0-9-]+:0x[0-9a-f]{40}"
+  - "(test:)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 stages:
   - id: agreement
@@ -64,31 +68,66 @@ checks:
         - &withdrawals { event: circle.contract.withdrawal, field: amount }
         - &refunds { event: circle.contract.refund, field: amount }
     explanation: what came out of the escrow is not what went in
+    # Money that is still held is no trouble. Too much coming out breaks the checks below.
+    finding: none
   # A withdrawal names its payee and a refund its payment. The deposit names both.
   - id: within-deposits
     covered: { in: *deposits, out: *payouts, per: [to, payment_id] }
     explanation: more came out of the escrow than was seen to go in for that payee
+    next_step: &backfill Read the contract's logs from the chain with `haia-trace circle backfill {operation} --rpc URL`.
   - id: refunded-once
     covered: { in: *deposits, out: [*refunds], per: [payment_id] }
     explanation: more was refunded than was seen to go in for that payment
+    next_step: *backfill
   # The contract numbers its payments in order.
   - id: no-deposit-missed
     consecutive: { event: circle.contract.payment_created, field: payment_id }
     explanation: a deposit between two that were seen was not recorded, and may still be locked
+    next_step: *backfill
   # A payout of a deposit that was never recorded could otherwise balance a later deposit.
   - id: withdrawn-after-deposit
-    before: { first: *deposit, then: *released }
+    before: { first: &first { event: circle.contract.payment_created, where: { payment_id: "0" } }, then: *released }
     explanation: money was withdrawn before any deposit that was seen
+    next_step: *backfill
   - id: refunded-after-deposit
-    before: { first: *deposit, then: *refunded }
+    before: { first: *first, then: *refunded }
     explanation: money was refunded before any deposit that was seen
+    next_step: *backfill
   - id: debts-settled
     balance:
       in: [{ event: circle.contract.debt_accrued, field: amount }]
       out: [{ event: circle.contract.debt_settled, field: amount }]
     explanation: the arbiter has not got back what it refunded from its own funds
+    next_step: The arbiter is repaid from the payee's next deposits, when anyone calls settleDebt on the contract.
 
 money:
+  direction: relayed
+  # A refund names its deposit, so refunds are taken out first. A withdrawal takes the payee's oldest of the rest.
+  # Only a log that Circle signed, or that was read from the chain, has `test: false`.
+  movements:
+    - event: circle.contract.payment_created
+      field: amount
+      state: held
+      payer: refund_to
+      payee: to
+      reference: tx_hash
+      verified: &vouched { test: false }
+    - event: circle.contract.refund
+      field: amount
+      state: refunded
+      from: held
+      same: payment_id
+      payer: refund_to
+      reference: tx_hash
+      verified: *vouched
+    - event: circle.contract.withdrawal
+      field: amount
+      state: paid
+      from: held
+      same: to
+      payee: to
+      reference: tx_hash
+      verified: *vouched
   amount: [{ sum: *deposits }]
   asset: [{ constant: usdc-base-units }]
   network: [{ event: "circle.*", field: blockchain }]
@@ -100,12 +139,15 @@ money:
         - &withdrawers { event: circle.contract.withdrawal, where: { nonzero: true }, field: to }
   reference: [{ event: circle.contract.payment_created, field: tx_hash }]
   payment_id: [{ event: "circle.contract.*", field: payment_key }]
-  # Each verified rule has a twin for test events, which Circle did not sign.
   states:
-    - {
-        state: unknown,
-        broken: [within-deposits, refunded-once, withdrawn-after-deposit, refunded-after-deposit, debts-settled],
-      }
+    - state: unknown
+      broken:
+        - movements-covered
+        - within-deposits
+        - refunded-once
+        - withdrawn-after-deposit
+        - refunded-after-deposit
+        - debts-settled
     # What was withdrawn may be the payment that was missed.
     - { state: unknown, when: [*released], broken: [no-deposit-missed] }
     - { state: unknown, when: [*undecoded] }
@@ -114,19 +156,29 @@ money:
       unless: [{ event: circle.contract.debt_settled }]
     - state: paid
       verified: true
-      when: [*released]
+      when: [{ event: circle.contract.withdrawal, where: &vouchedPayout { nonzero: true, test: false } }]
       holds: [all-paid-out]
-      unless: &test [{ event: "circle.*", where: { test: true } }]
+      unless: &unsigned [{ event: "circle.contract.*", where: { unsigned: true } }]
       amount: &withdrawn [{ sum: [*withdrawals] }]
       payee: &withdrawer [{ only: [*withdrawers] }]
     - { state: paid, when: [*released], holds: [all-paid-out], amount: *withdrawn, payee: *withdrawer }
-    - { state: refunded, verified: true, when: [*refunded], holds: [all-paid-out], unless: *test }
+    - state: refunded
+      verified: true
+      when: [{ event: circle.contract.refund, where: *vouchedPayout }]
+      holds: [all-paid-out]
+      unless: *unsigned
     - { state: refunded, when: [*refunded], holds: [all-paid-out] }
     - state: held
       verified: true
-      when: [{ event: circle.contract.payment_created, where: { test: false } }]
+      when: [{ event: circle.contract.payment_created, where: *vouched }]
+      unless: *unsigned
       amount: &locked [{ sum: *deposits, minus: *payouts }]
-    - { state: held, when: [{ event: circle.contract.payment_created, where: { test: true } }], amount: *locked }
+    - state: held
+      when: [{ event: circle.contract.payment_created, where: { nonzero: [true, false] } }]
+      amount: *locked
   next_steps:
     held: The payee can withdraw after the release time, and the payee or the arbiter can refund. Do not deposit again.
-    unknown: Compare the contract's logs in a block explorer with this receipt, and resend any missing notification from Circle's console.
+    unknown:
+      - when: [{ event: "circle.contract.*", where: { source: chain } }]
+        text: The chain's own logs do not add up for {operation}. Ask the arbiter whether it refunded a payment that was already withdrawn.
+      - text: *backfill

@@ -140,12 +140,16 @@ describe("Circle receipts, from signed HTTP deliveries through a run file to bui
       "partial unknown 105",
       (receipt) => expect(brokenChecks(receipt)).to.eql(["no-deposit-missed"]),
     );
-    escrowCase("first monitored at a later payment", (at) => [at.deposit(100, 7), at.withdrawal(100)], "full paid 100");
+    escrowCase(
+      "first monitored at a later payment",
+      (at) => [at.deposit(100, 7), at.withdrawal(100)],
+      "partial unknown 100",
+    );
     escrowCase(
       "one payment refunded twice, beside a like deposit",
       (at) => [at.deposit(100), at.deposit(100, 1), at.refund(100), at.refund(100)],
       "partial unknown 200",
-      (receipt) => expect(brokenChecks(receipt)).to.eql(["refunded-once"]),
+      (receipt) => expect(brokenChecks(receipt)).to.eql(["refunded-once", "movements-covered"]),
     );
     escrowCase(
       "a deposit missed between two that were refunded",
@@ -167,7 +171,7 @@ describe("Circle receipts, from signed HTTP deliveries through a run file to bui
       "a payment withdrawn and also refunded, beside another payee's like deposit",
       (at) => [at.deposit(100), at.deposit(100, 1, {}, OTHER_PAYEE), at.withdrawal(100), at.refund(100)],
       "partial unknown 200",
-      (receipt) => expect(brokenChecks(receipt)).to.eql(["within-deposits"]),
+      (receipt) => expect(brokenChecks(receipt)).to.eql(["within-deposits", "movements-covered"]),
     );
     escrowCase(
       "two payees, each with a payment withdrawn and one refunded",
@@ -216,7 +220,7 @@ describe("Circle receipts, from signed HTTP deliveries through a run file to bui
         at.deposit(100, 1),
         at.debt("Settled", 100),
       ],
-      "full paid 100",
+      "partial unknown 200",
     );
     escrowCase(
       "an early withdrawal with a fee",
@@ -350,8 +354,8 @@ describe("Circle receipts, from signed HTTP deliveries through a run file to bui
       transaction("sent", "COMPLETE", { txHash: sameTransfer.txHash }),
       transaction("received", "COMPLETE", sameTransfer, "inbound"),
     );
-    it("has one payment id in the wallet that sent it and the wallet that got it", () => {
-      expect(receipts.get("sent").money.payment_id).to.equal(receipts.get("received").money.payment_id);
+    it("leaves its payment id to the wallet that sent it", () => {
+      expect(["sent", "received"].map((id) => receipts.get(id).money.payment_id)).to.eql(["sent", undefined]);
     });
   });
 
