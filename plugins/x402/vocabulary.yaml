@@ -32,6 +32,10 @@ events:
     roles: [client]
     meaning: The buyer signed a payment.
     fields: [*terms, *payment, purchase_id]
+  x402.payment.sent:
+    roles: [client]
+    meaning: The paid request was about to leave. Its hash covers the method, the whole URL and the body.
+    fields: [request.method, request.hash, resource.url, purchase_id]
   x402.payment.creation_failed:
     roles: [client]
     meaning: The buyer did not sign a payment.
@@ -44,11 +48,11 @@ events:
   x402.payment.responded:
     roles: [client]
     meaning: The seller reported a successful settlement.
-    fields: [*terms, *settle, response_status]
+    fields: [*terms, *settle, response_status, delivery]
   x402.payment.failed:
     roles: [client]
     meaning: The paid request ended with no word of a settlement.
-    fields: [*terms, *error, response_status]
+    fields: [*terms, *error, response_status, delivery]
     reason: [error.message, error.code]
   x402.request.protected:
     roles: [server]
@@ -94,8 +98,8 @@ events:
     fields: [*terms, *error, reason, response_status]
     reason: [reason, response_status]
   x402.delivery.ok:
-    roles: [server]
-    meaning: The whole response was handed to the network.
+    roles: [client, server]
+    meaning: The whole response reached the buyer, or left the seller.
     fields: [response_status]
   x402.delivery.failed:
     roles: [client, server]
@@ -123,6 +127,62 @@ events:
     roles: [client, server, facilitator]
     meaning: An event could not be captured.
     fields: [hook, *error]
+
+challenges:
+  asked: [{ event: x402.request.protected, role: server, where: { paid: false }, field: path }]
+  answered: [{ event: x402.request.protected, role: server, where: { paid: true }, field: path }]
+
+# An alias is the network's name in protocol v1. Capture knows the same ones (src/wire/networks.ts).
+networks:
+  - { id: "eip155:1", name: Ethereum, aliases: [ethereum] }
+  - { id: "eip155:11155111", name: Sepolia, aliases: [sepolia], test: true }
+  - { id: "eip155:8453", name: Base, aliases: [base] }
+  - { id: "eip155:84532", name: Base Sepolia, aliases: [base-sepolia], test: true }
+  - { id: "eip155:10", name: Optimism, aliases: [optimism] }
+  - { id: "eip155:11155420", name: Optimism Sepolia, aliases: [optimism-sepolia], test: true }
+  - { id: "eip155:42161", name: Arbitrum, aliases: [arbitrum] }
+  - { id: "eip155:421614", name: Arbitrum Sepolia, aliases: [arbitrum-sepolia], test: true }
+  - { id: "eip155:130", name: Unichain, aliases: [unichain] }
+  - { id: "eip155:1301", name: Unichain Sepolia, aliases: [unichain-sepolia], test: true }
+  - { id: "eip155:480", name: World Chain, aliases: [worldchain] }
+  - { id: "eip155:4801", name: World Chain Sepolia, aliases: [worldchain-sepolia], test: true }
+  - { id: "eip155:137", name: Polygon, aliases: [polygon] }
+  - { id: "eip155:80002", name: Polygon Amoy, aliases: [polygon-amoy], test: true }
+  - { id: "eip155:43114", name: Avalanche, aliases: [avalanche] }
+  - { id: "eip155:43113", name: Avalanche Fuji, aliases: [avalanche-fuji], test: true }
+  - { id: "eip155:2741", name: Abstract, aliases: [abstract] }
+  - { id: "eip155:11124", name: Abstract Testnet, aliases: [abstract-testnet], test: true }
+  - { id: "eip155:1329", name: Sei, aliases: [sei] }
+  - { id: "eip155:1328", name: Sei Testnet, aliases: [sei-testnet], test: true }
+  - { id: "eip155:143", name: Monad, aliases: [monad] }
+  - { id: "eip155:10143", name: Monad Testnet, aliases: [monad-testnet], test: true }
+  - { id: "eip155:988", name: Stable, aliases: [stable] }
+  - { id: "eip155:2201", name: Stable Testnet, aliases: [stable-testnet], test: true }
+  - { id: "eip155:42220", name: Celo, aliases: [celo] }
+  - { id: "eip155:11142220", name: Celo Sepolia, test: true }
+  - { id: "eip155:4326", name: MegaETH, aliases: [megaeth] }
+  - { id: "eip155:14", name: Flare, aliases: [flare] }
+  - { id: "eip155:4689", name: IoTeX, aliases: [iotex] }
+  - { id: "eip155:3338", name: Peaq, aliases: [peaq] }
+  - { id: "eip155:1514", name: Story, aliases: [story] }
+  - { id: "eip155:41923", name: EDU Chain, aliases: [educhain] }
+  - { id: "eip155:324705682", name: SKALE Base Sepolia, aliases: [skale-base-sepolia], test: true }
+  - { id: "eip155:31612", name: Mezo }
+  - { id: "eip155:31611", name: Mezo Testnet, test: true }
+  - { id: "eip155:723487", name: Radius }
+  - { id: "eip155:72344", name: Radius Testnet, test: true }
+  - { id: "eip155:36900", name: ADI Chain }
+  - { id: "eip155:190415", name: HPP }
+  - { id: "eip155:181228", name: HPP Sepolia, test: true }
+  - { id: "eip155:50", name: XDC }
+  - { id: "eip155:51", name: XDC Apothem, test: true }
+  - { id: "eip155:38833", name: Igra }
+  - { id: "eip155:5042", name: Arc }
+  - { id: "eip155:5042002", name: Arc Testnet, test: true }
+  - { id: "eip155:31337", name: a local chain, test: true }
+  - { id: "solana:5eykt4UsFv8P8NJdTREpY1vzqKqZKvdp", name: Solana, aliases: [solana] }
+  - { id: "solana:EtWTRABZaYq6iMfeYKouRu166VU2xqa1", name: Solana Devnet, aliases: [solana-devnet], test: true }
+  - { id: "solana:4uhcVJyU9pJkvQyS88uRDiswHXSCkY3z", name: Solana Testnet, aliases: [solana-testnet], test: true }
 
 # The default assets of @x402/evm 2.29, under each network's CAIP-2 id and its protocol v1 name.
 assets:
@@ -197,3 +257,125 @@ assets:
     }
   - { asset: "0x3600000000000000000000000000000000000000", symbol: USDC, decimals: 6, networks: ["eip155:5042"] }
   - { asset: "0x3600000000000000000000000000000000000000", symbol: USDC, decimals: 6, networks: ["eip155:5042002"] }
+  # Circle's USDC on further chains, as @circle-fin/x402-batching 3.3 lists it.
+  - {
+      asset: "0x0b2C639c533813f4Aa9D7837CAf62653d097Ff85",
+      symbol: USDC,
+      decimals: 6,
+      networks: ["eip155:10", optimism],
+    }
+  - {
+      asset: "0x5fd84259d66Cd46123540766Be93DFE6D43130D7",
+      symbol: USDC,
+      decimals: 6,
+      networks: ["eip155:11155420", optimism-sepolia],
+    }
+  - {
+      asset: "0x078D782b760474a361dDA0AF3839290b0EF57AD6",
+      symbol: USDC,
+      decimals: 6,
+      networks: ["eip155:130", unichain],
+    }
+  - {
+      asset: "0x31d0220469e10c4E71834a79b1f276d740d3768F",
+      symbol: USDC,
+      decimals: 6,
+      networks: ["eip155:1301", unichain-sepolia],
+    }
+  - {
+      asset: "0x79A02482A880bCE3F13e09Da970dC34db4CD24d1",
+      symbol: USDC,
+      decimals: 6,
+      networks: ["eip155:480", worldchain],
+    }
+  - {
+      asset: "0x66145f38cBAC35Ca6F1Dfb4914dF98F1614aeA88",
+      symbol: USDC,
+      decimals: 6,
+      networks: ["eip155:4801", worldchain-sepolia],
+    }
+  - {
+      asset: "0x1c7D4B196Cb0C7B01d743Fbc6116a902379C7238",
+      symbol: USDC,
+      decimals: 6,
+      networks: ["eip155:11155111", sepolia],
+    }
+  - {
+      asset: "0x5425890298aed601595a70AB815c96711a31Bc65",
+      symbol: USDC,
+      decimals: 6,
+      networks: ["eip155:43113", avalanche-fuji],
+    }
+  - {
+      asset: "0x41E94Eb019C0762f9Bfcf9Fb1E58725BfB0e7582",
+      symbol: USDC,
+      decimals: 6,
+      networks: ["eip155:80002", polygon-amoy],
+    }
+  # The default assets of @x402/svm 2.27.
+  - {
+      asset: "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v",
+      symbol: USDC,
+      decimals: 6,
+      networks: ["solana:5eykt4UsFv8P8NJdTREpY1vzqKqZKvdp", solana],
+    }
+  - {
+      asset: "Es9vMFrzaCERmJfrF4H2FYD4KCoNkY11McCe8BenwNYB",
+      symbol: USDT,
+      decimals: 6,
+      networks: ["solana:5eykt4UsFv8P8NJdTREpY1vzqKqZKvdp", solana],
+    }
+  - {
+      asset: "2u1tszSeqZ3qBWF3uNGPFc8TzMk2tdiwknnRMWGWjGWH",
+      symbol: USDG,
+      decimals: 6,
+      networks: ["solana:5eykt4UsFv8P8NJdTREpY1vzqKqZKvdp", solana],
+    }
+  - {
+      asset: "2b1kV6DkPAnxd5ixfnxCpjxmKwqjjaYmCZfHsFu24GXo",
+      symbol: PYUSD,
+      decimals: 6,
+      networks: ["solana:5eykt4UsFv8P8NJdTREpY1vzqKqZKvdp", solana],
+    }
+  - {
+      asset: "CASHx9KJUStyftLFWGvEVf59SGeG9sh5FfcnZMVPCASH",
+      symbol: CASH,
+      decimals: 6,
+      networks: ["solana:5eykt4UsFv8P8NJdTREpY1vzqKqZKvdp", solana],
+    }
+  - {
+      asset: "4zMMC9srt5Ri5X14GAgXhaHii3GnPAEERYPJgZJDncDU",
+      symbol: USDC,
+      decimals: 6,
+      networks: ["solana:EtWTRABZaYq6iMfeYKouRu166VU2xqa1", solana-devnet],
+    }
+  - {
+      asset: "4zMMC9srt5Ri5X14GAgXhaHii3GnPAEERYPJgZJDncDU",
+      symbol: USDC,
+      decimals: 6,
+      networks: ["solana:4uhcVJyU9pJkvQyS88uRDiswHXSCkY3z", solana-testnet],
+    }
+  - {
+      asset: "4F6PM96JJxngmHnZLBh9n58RH4aTVNWvDs2nuwrT5BP7",
+      symbol: USDG,
+      decimals: 6,
+      networks: ["solana:EtWTRABZaYq6iMfeYKouRu166VU2xqa1", solana-devnet],
+    }
+  - {
+      asset: "4F6PM96JJxngmHnZLBh9n58RH4aTVNWvDs2nuwrT5BP7",
+      symbol: USDG,
+      decimals: 6,
+      networks: ["solana:4uhcVJyU9pJkvQyS88uRDiswHXSCkY3z", solana-testnet],
+    }
+  - {
+      asset: "CXk2AMBfi3TwaEL2468s6zP8xq9NxTXjp9gjMgzeUynM",
+      symbol: PYUSD,
+      decimals: 6,
+      networks: ["solana:EtWTRABZaYq6iMfeYKouRu166VU2xqa1", solana-devnet],
+    }
+  - {
+      asset: "CXk2AMBfi3TwaEL2468s6zP8xq9NxTXjp9gjMgzeUynM",
+      symbol: PYUSD,
+      decimals: 6,
+      networks: ["solana:4uhcVJyU9pJkvQyS88uRDiswHXSCkY3z", solana-testnet],
+    }

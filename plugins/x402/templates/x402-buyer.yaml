@@ -1,9 +1,12 @@
 template: x402-buyer
-version: 3
+version: 4
 description: An x402 payment, as the buyer saw it.
 
 applies_to:
   - { event: "x402.*", role: client }
+
+# Our payment hashes, and the UUIDs of refusals and of Haia Trace 0.0.10.
+global_ids: ["[0-9a-f]{32}", "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"]
 
 stages:
   - id: challenge
@@ -22,15 +25,59 @@ stages:
     required: true
     match:
       - { event: x402.payment.responded, role: client }
+      - { event: chain.transfer.confirmed }
     missing_explanation: no report of a successful settlement was seen
+  - id: delivery
+    description: The whole response arrived.
+    required: false
+    match:
+      - { event: x402.delivery.ok, role: client }
 
 exceptions:
   - { event: x402.payment.creation_failed, role: client }
-  # These end if the same signed payment is sent again, and that time it settles.
-  - { event: x402.payment.failed, role: client, resolved_by: [{ event: x402.payment.responded, role: client }] }
-  - { event: x402.verify.failed, role: client, resolved_by: [{ event: x402.payment.responded, role: client }] }
+  # A fault ends if the same signed payment is sent again, and that time it settles or is served.
+  - event: x402.payment.failed
+    role: client
+    resolved_by: &answered
+      - { event: x402.payment.responded, role: client }
+      - { event: x402.delivery.ok, role: client }
   - { event: x402.settle.failed, role: client, resolved_by: [{ event: x402.payment.responded, role: client }] }
-  - { event: x402.delivery.failed, role: client, resolved_by: [{ event: x402.payment.responded, role: client }] }
+  # Only these show that the goods did not come. People claim refunds on them.
+  - event: x402.delivery.failed
+    role: client
+    resolved_by: *answered
+    finding: paid_not_delivered
+    next_step: &claim
+      - text: Ask {payee} to deliver {resource} or refund it, and quote transaction {reference}.
+      - text: Ask {payee} to deliver or refund, and quote payment {payment_id}.
+      - text: Ask the seller to deliver or refund.
+  - { event: x402.verify.failed, role: client, resolved_by: *answered, finding: paid_not_delivered, next_step: *claim }
+  - event: "x402.*"
+    role: client
+    where: { delivery: failed }
+    resolved_by: *answered
+    finding: paid_not_delivered
+    next_step: *claim
+  # Older runs have no `delivery`, but hold the status or the connection's error.
+  - event: x402.payment.failed
+    role: client
+    where: &error_status
+      response_status: [400, 401, 402, 403, 404, 405, 408, 409, 410, 413, 422, 429, 500, 501, 502, 503, 504, 520, 524]
+    resolved_by: *answered
+    finding: paid_not_delivered
+    next_step: *claim
+  - event: x402.settle.failed
+    role: client
+    where: *error_status
+    resolved_by: *answered
+    finding: paid_not_delivered
+    next_step: *claim
+  - event: x402.payment.failed
+    role: client
+    where: { error.name: [TypeError, AbortError, TimeoutError, FetchError] }
+    resolved_by: *answered
+    finding: paid_not_delivered
+    next_step: *claim
   - { event: x402.delivery.unseen, role: client }
   # Haia Trace 0.0.10 takes the text "false" for a success.
   - { event: x402.payment.responded, role: client, where: { settle.success: [false, "false"] } }
@@ -77,6 +124,8 @@ checks:
     explanation: the nonce was signed again, with a later deadline than the one that passed
 
 money:
+  direction: out
+  movements: one
   amount:
     - { event: chain.transfer.confirmed, field: amount }
     # Only `exact` fixes the amount in advance, and there the signed figure outranks the seller's.
@@ -94,13 +143,22 @@ money:
     - { event: "x402.*", role: client, field: settle.transaction }
   resource: [{ event: "x402.*", role: client, field: resource.url }]
   payment_id: [{ event: x402.payment.submitted, role: client, field: payment.id }]
-  purchase_id: [{ event: x402.payment.submitted, role: client, field: purchase_id }]
+  purchase_id: [{ event: "x402.*", role: client, field: purchase_id }]
+  repeats:
+    same: [{ event: x402.payment.sent, role: client, field: request.hash }]
+    within_seconds: 900
+    # A success status is enough, since a program need not read the body. A body that is cut is a fault of its own.
+    served:
+      - { event: "x402.*", role: client, where: { delivery: begun } }
+      - { event: x402.delivery.ok, role: client }
   states:
     - { state: paid, verified: true, when: [{ event: chain.transfer.confirmed }] }
     - state: not_paid
       verified: true
       when: [{ event: chain.authorization.expired }, { event: chain.authorization.canceled }]
       holds: [deadline-passed]
+      # An unused nonce proves nothing about a mechanism that does not spend that nonce.
+      unless: [{ event: "x402.*", role: client, where: { payment.kind: [permit, delegation, gateway, voucher, other] } }]
     - { state: unknown, when: [{ event: chain.transfer.missing }, { event: chain.transfer.mismatched }] }
     - { state: unknown, broken: [within-signed-amount, exact-amount, signed-network, signed-payer] }
     - state: promised
@@ -117,4 +175,11 @@ money:
     - state: not_paid
       when: [{ event: x402.payment.creation_failed, role: client }]
   next_steps:
-    unknown: Ask the chain with `haia-trace x402 reconcile RUN --rpc URL`, then build again.
+    unknown:
+      - when: [{ event: "x402.*", role: client, where: { payment.kind: [gateway, voucher] } }]
+        text: >-
+          Payments of this kind settle in batches, so the chain cannot tell. Ask {payee} whether it accepted this one before you pay again.
+      - text: >-
+          Ask the chain with `haia-trace x402 reconcile --rpc "$RPC_URL"`, using an endpoint for {network}.
+          Do not pay again until it answers.
+      - text: Ask the chain with `haia-trace x402 reconcile --rpc "$RPC_URL"`. Do not pay again until it answers.

@@ -1,9 +1,12 @@
 template: x402-facilitator
-version: 3
+version: 4
 description: An x402 payment, as the facilitator saw it.
 
 applies_to:
   - { event: "x402.*", role: facilitator }
+
+# Our payment hashes, and the UUIDs of refusals and of Haia Trace 0.0.10.
+global_ids: ["[0-9a-f]{32}", "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"]
 
 stages:
   - id: verification
@@ -19,6 +22,7 @@ stages:
     match:
       - { event: x402.settle.ok, role: facilitator }
       - { event: x402.escrow.ok, role: facilitator }
+      - { event: chain.transfer.confirmed }
     missing_explanation: no successful settlement was seen
 
 exceptions:
@@ -64,6 +68,8 @@ checks:
     explanation: the nonce was signed again, with a later deadline than the one that passed
 
 money:
+  direction: relayed
+  movements: one
   amount:
     - { event: chain.transfer.confirmed, field: amount }
     - { event: x402.settle.ok, role: facilitator, field: settle.amount }
@@ -95,6 +101,8 @@ money:
       verified: true
       when: [{ event: chain.authorization.expired }, { event: chain.authorization.canceled }]
       holds: [deadline-passed]
+      # An unused nonce proves nothing about a mechanism that does not spend that nonce.
+      unless: [{ event: "x402.*", role: facilitator, where: { payment.kind: [permit, delegation, gateway, voucher, other] } }]
     - { state: unknown, when: [{ event: chain.transfer.missing }, { event: chain.transfer.mismatched }] }
     - { state: unknown, broken: [within-required-amount, exact-amount, required-network] }
     - state: promised
@@ -104,4 +112,11 @@ money:
     - state: paid
       when: [{ event: x402.settle.ok, role: facilitator, where: { settle.success: true } }]
   next_steps:
-    unknown: Ask the chain with `haia-trace x402 reconcile RUN --rpc URL`, then build again.
+    unknown:
+      - when: [{ event: "x402.*", role: facilitator, where: { payment.kind: [gateway, voucher] } }]
+        text: >-
+          Payments of this kind settle in batches, so the chain cannot tell. Look for it in your record of the batch.
+      - text: >-
+          Ask the chain with `haia-trace x402 reconcile --rpc "$RPC_URL"`, using an endpoint for {network}.
+          A transaction that you sent may still land.
+      - text: Ask the chain with `haia-trace x402 reconcile --rpc "$RPC_URL"`.

@@ -1,9 +1,12 @@
 template: x402-seller
-version: 3
+version: 4
 description: An x402 payment, as the seller saw it.
 
 applies_to:
   - { event: "x402.*", role: server }
+
+# Our payment hashes, and the UUIDs of refusals and of Haia Trace 0.0.10.
+global_ids: ["[0-9a-f]{32}", "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"]
 
 stages:
   - id: request
@@ -22,13 +25,30 @@ stages:
     required: true
     match:
       - { event: x402.settle.ok, role: server }
+      - { event: chain.transfer.confirmed }
     missing_explanation: no successful settlement was seen
+  - id: delivery
+    description: The whole response was handed to the network.
+    required: false
+    match:
+      - { event: x402.delivery.ok, role: server }
 
 exceptions:
   - { event: x402.verify.failed, role: server, resolved_by: [{ event: x402.verify.ok, role: server }] }
   - { event: x402.settle.failed, role: server, resolved_by: [{ event: x402.settle.ok, role: server }] }
-  - { event: x402.delivery.failed, role: server, resolved_by: [{ event: x402.delivery.ok, role: server }] }
-  - { event: x402.payment.canceled, role: server }
+  - event: x402.delivery.failed
+    role: server
+    resolved_by: [{ event: x402.delivery.ok, role: server }]
+    finding: paid_not_delivered
+    next_step: &owed
+      - text: You were paid by {payer} in transaction {reference}. Deliver {resource} or refund it.
+      - text: You were paid by {payer}. Deliver or refund.
+      - text: You were paid. Deliver or refund.
+  - event: x402.payment.canceled
+    role: server
+    resolved_by: [{ event: x402.delivery.ok, role: server }]
+    finding: paid_not_delivered
+    next_step: *owed
   - chain.authorization.expired
   - chain.authorization.canceled
   - chain.transfer.mismatched
@@ -73,6 +93,8 @@ checks:
     explanation: the nonce was signed again, with a later deadline than the one that passed
 
 money:
+  direction: in
+  movements: one
   amount:
     - { event: chain.transfer.confirmed, field: amount }
     - { event: x402.settle.ok, role: server, field: settle.amount }
@@ -105,6 +127,8 @@ money:
       verified: true
       when: [{ event: chain.authorization.expired }, { event: chain.authorization.canceled }]
       holds: [deadline-passed]
+      # An unused nonce proves nothing about a mechanism that does not spend that nonce.
+      unless: [{ event: "x402.*", role: server, where: { payment.kind: [permit, delegation, gateway, voucher, other] } }]
     - { state: unknown, when: [{ event: chain.transfer.missing }, { event: chain.transfer.mismatched }] }
     - { state: unknown, broken: [within-required-amount, exact-amount, required-network] }
     - state: promised
@@ -118,4 +142,11 @@ money:
       when: [{ event: x402.escrow.ok, role: server }]
       unless: [{ event: x402.settle.failed, role: server }]
   next_steps:
-    unknown: Ask the chain with `haia-trace x402 reconcile RUN --rpc URL`, then build again.
+    unknown:
+      - when: [{ event: "x402.*", role: server, where: { payment.kind: [gateway, voucher] } }]
+        text: >-
+          Payments of this kind settle in batches, so the chain cannot tell. Ask your facilitator whether it accepted this one.
+      - text: >-
+          Ask the chain with `haia-trace x402 reconcile --rpc "$RPC_URL"`, using an endpoint for {network}.
+          Do not count this as income until it answers.
+      - text: Ask the chain with `haia-trace x402 reconcile --rpc "$RPC_URL"`.
