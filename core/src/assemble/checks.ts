@@ -192,7 +192,7 @@ function consecutive(value: CheckKinds["consecutive"], questionnaire: Questionna
 
     const numbers = readings.map((reading) => wholeNumber(reading.value) as bigint);
     const ascending = numbers.toSorted((left, right) => Number(left - right));
-    let absent = ascending[0] as bigint;
+    let absent = value.from === undefined ? (ascending[0] as bigint) : BigInt(value.from);
     for (const number of ascending) if (number === absent) absent++;
     const beyond = readings.filter((_, at) => (numbers[at] as bigint) > absent);
     if (beyond.length === 0) return undefined;

@@ -2,6 +2,7 @@ import type { TraceEvent } from "../event/contract.js";
 import type { OperationTemplate, TemplateStage } from "../template/contract.js";
 import { assertOperationTemplate } from "../template/validate.js";
 import { compileCheck } from "./checks.js";
+import { compileCopies } from "./copies.js";
 import { Evidence, Questionnaire } from "./evidence.js";
 import { compileExceptions } from "./exceptions.js";
 import { compileMoney } from "./money.js";
@@ -61,7 +62,9 @@ export function compileTemplate(template: OperationTemplate): CompiledTemplate {
     return verdict;
   }
 
-  return { source, claims: compileWitnesses(source.applies_to ?? []), begin: () => new Evidence(questionnaire), judge };
+  const newCopyTest = source.copies && compileCopies(source.copies);
+  const begin = (): Evidence => new Evidence(questionnaire, newCopyTest?.());
+  return { source, claims: compileWitnesses(source.applies_to ?? []), begin, judge };
 }
 
 function describeOperation({ template, version }: OperationTemplate, options: ReceiptOptions): Verdict["operation"] {

@@ -1,5 +1,6 @@
 import type { TraceEvent } from "../event/contract.js";
 import type { FieldValue, Witness } from "../template/contract.js";
+import type { CopyTest } from "./copies.js";
 import { payloadReader } from "./values.js";
 import { byEventKind, type PayloadTest, passesAny, payloadTestsFor } from "./witness.js";
 
@@ -93,14 +94,17 @@ export class Evidence {
   readonly #eventIds: string[] = [];
   readonly #eventTypes: string[] = [];
   readonly #sightings: (Sightings | undefined)[];
+  readonly #isCopy: CopyTest | undefined;
 
-  constructor(questionnaire: Questionnaire) {
+  constructor(questionnaire: Questionnaire, isCopy?: CopyTest) {
+    this.#isCopy = isCopy;
     this.#questionnaire = questionnaire;
     this.#sightings = new Array(questionnaire.size);
   }
 
   /** Events must arrive in the total order. */
   add(event: TraceEvent): void {
+    if (this.#isCopy?.(event)) return;
     const position = this.#eventIds.push(event.event_id) - 1;
     if (position === 0) this.startedAt = event.occurred_at;
     const { eventType, probes } = this.#questionnaire.kindOf(event);

@@ -48,6 +48,7 @@ export function compileMovements(
 ): (evidence: Evidence) => Moved | undefined {
   const readers = rules.map((rule) => compileRule(rule, questionnaire));
   const subjects = rules.map(({ same }) => (same ? questionnaire.ask(rules, { field: same }) : undefined));
+  const loans = rules.map(({ or_later = [] }) => questionnaire.ask(or_later));
 
   return (evidence) => {
     const byPosition = new Map<number, Entry>();
@@ -60,7 +61,10 @@ export function compileMovements(
     // Rule by rule, so that a template can let a refund of one named deposit go before a withdrawal from any.
     const shortfalls = rules.flatMap((rule, index) => {
       const subject = subjects[index];
-      return rule.from ? takeFromEarlier(rule, entries, subject && evidence.valuesByPosition(subject)) : [];
+      const inTurn = evidence.saw(loans[index] as Question)
+        ? entries.toSorted((left, right) => Number(left.rule === rule) - Number(right.rule === rule))
+        : entries;
+      return rule.from ? takeFromEarlier(rule, inTurn, subject && evidence.valuesByPosition(subject)) : [];
     });
     const unusable = entries.filter(({ left }) => !left).map((entry): Shortfall => ({ entry, text: "unusable" }));
     return { movements: entries.flatMap(remainderOf), violation: violationOf([...shortfalls, ...unusable], evidence) };

@@ -52,7 +52,8 @@ export interface CheckKinds {
   at_most: { value: FieldValue | Sum; limit: FieldValue | Sum | string | number };
   balance: { in: FieldValue[]; out: FieldValue[] };
   covered: { in: FieldValue[]; out: FieldValue[]; per: string[] };
-  consecutive: FieldValue;
+  /** With `from`, the numbers must also start there. */
+  consecutive: FieldValue & { from?: number };
   once: Witness | FieldValue;
   before: { first: Witness; then: Witness; within_seconds?: number };
 }
@@ -119,6 +120,8 @@ export interface MovementRule extends FieldValue {
   from?: MoneyState;
   /** A payload path on which those earlier movements must agree with this one. */
   same?: string;
+  /** Once one of these is observed, later movements may supply the amount too, as when a debt is repaid. */
+  or_later?: Witness[];
 }
 
 /** The check that is broken when a movement takes out more than went in before it. Money rules may name it. */
@@ -145,6 +148,17 @@ export interface TemplateMoney extends Partial<Record<MoneyFact, FactSource[]>> 
   next_steps?: Partial<Record<MoneyState, NextStep>>;
 }
 
+/** Tells when events with different ids report one fact. Only the earliest report is evidence. */
+export interface CopyRule extends Witness {
+  /** Payload paths on which events of one type agree, or which they both lack. */
+  same: string[];
+  /**
+   * Paths that tell like facts apart, one for each way of reporting them. An event goes by the first that it has, or
+   * else by its id. There are as many facts as any one way shows.
+   */
+  apart_by?: string[];
+}
+
 /** The expected shape of an operation, as data. */
 export interface OperationTemplate {
   template: string;
@@ -154,6 +168,7 @@ export interface OperationTemplate {
   applies_to?: Witness[];
   /** Regular expressions. An operation whose whole id fits one is the same operation in every run. */
   global_ids?: string[];
+  copies?: CopyRule[];
   stages: TemplateStage[];
   exceptions?: (string | TemplateException)[];
   checks?: TemplateCheck[];

@@ -63,7 +63,10 @@ const checkKinds = {
   at_most: objectOf({ value: quantity, limit: chosenBy((limit) => (isRecord(limit) ? quantity : constantAmount)) }),
   balance: objectOf({ in: fieldValues, out: fieldValues }),
   covered: objectOf({ in: fieldValues, out: fieldValues, per: listOf(fieldPath) }),
-  consecutive: fieldValue,
+  consecutive: objectOf(
+    { event: eventPattern, field: fieldPath },
+    { ...witnessFilters, from: satisfying(Number.isSafeInteger, "a whole number") },
+  ),
   once: objectOf({ event: eventPattern }, { ...witnessFilters, field: fieldPath }),
   before: objectOf(
     // biome-ignore lint/suspicious/noThenProperty: the template language names this key
@@ -112,6 +115,7 @@ const movementRule = objectOf(
     verified: chosenBy((value) => (isRecord(value) ? witnessFilters.where : flag)),
     from: state,
     same: fieldPath,
+    or_later: witnesses,
   },
 );
 const money = objectOf(
@@ -125,12 +129,18 @@ const money = objectOf(
   },
 );
 
+const copyRule = objectOf(
+  { event: eventPattern, same: listOf(fieldPath) },
+  { ...witnessFilters, apart_by: listOf(fieldPath) },
+);
+
 const template = objectOf(
   { template: text, version: satisfying(Number.isFinite, "a number"), stages: listOf(stage) },
   {
     description: text,
     applies_to: witnesses,
     global_ids: listOf(satisfying(isPattern, "a regular expression")),
+    copies: listOf(copyRule),
     exceptions: listOf(exception, 0),
     checks: listOf(check, 0),
     money,
