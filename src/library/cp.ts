@@ -1,1 +1,1 @@
-export * from "@haia-trace/core/cp";
+export { type CpWriterOptions, createCpEventWriter } from "@haia-trace/core/cp";

@@ -109,14 +109,17 @@ function summed(readings: Reading[]): Quantity {
   return { amount: totalOf(readings) as Decimal, readings };
 }
 
-function quantitiesOf(source: FieldValue | Sum, readings: Reading[]): Quantity[] {
+type Source = FieldValue | Sum | { max: FieldValue[] };
+
+function quantitiesOf(source: Source, readings: Reading[]): Quantity[] {
   if (readings.length > 0 && "sum" in source) return [summed(readings)];
-  return readings.map((reading) => summed([reading]));
+  const each = readings.map((reading) => summed([reading]));
+  return "max" in source ? each.sort((left, right) => compareDecimals(right.amount, left.amount)).slice(0, 1) : each;
 }
 
 function atMost({ value, limit }: CheckKinds["at_most"], questionnaire: Questionnaire): Judge {
-  const ask = (source: FieldValue | Sum): Question[] =>
-    questionnaire.askValues("sum" in source ? source.sum : [source]);
+  const ask = (source: Source): Question[] =>
+    questionnaire.askValues("sum" in source ? source.sum : "max" in source ? source.max : [source]);
   const valueQuestions = ask(value);
   const limitQuestions = typeof limit === "object" ? ask(limit) : [];
   const limitsFrom = (readings: Reading[]): Quantity[] =>

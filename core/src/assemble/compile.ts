@@ -25,7 +25,14 @@ export function compileTemplate(template: OperationTemplate): CompiledTemplate {
   // A copy, because probes are built on first use and the caller may change its template by then.
   const source = structuredClone(assertOperationTemplate(template));
   const questionnaire = new Questionnaire();
-  const stageQuestions = source.stages.map((stage) => ({ stage, questions: [questionnaire.ask(stage.match)] }));
+  const stageQuestions = source.stages.map((stage) => ({
+    stage,
+    questions: [questionnaire.ask(stage.match)],
+    condition: stage.required_if && {
+      when: questionnaire.ask(stage.required_if.when),
+      unless: questionnaire.ask(stage.required_if.unless ?? []),
+    },
+  }));
   const findExceptions = compileExceptions(source.exceptions ?? [], questionnaire);
   const checks = (source.checks ?? []).map((check) => compileCheck(check, questionnaire));
   const findMoney = source.money && compileMoney(source.money, questionnaire);
@@ -35,11 +42,13 @@ export function compileTemplate(template: OperationTemplate): CompiledTemplate {
   function judge(evidence: Evidence, options: ReceiptOptions = {}): Verdict {
     const stages: ReceiptStage[] = [];
     const missing: MissingStage[] = [];
-    for (const { stage, questions } of stageQuestions) {
+    for (const { stage, questions, condition } of stageQuestions) {
       const events = evidence.idsOf(questions);
       const state = events.length > 0 ? "confirmed" : "not_confirmed";
-      stages.push({ id: stage.id, required: stage.required, state, events });
-      if (stage.required && events.length === 0) missing.push(describeMissing(stage));
+      const required =
+        stage.required || (!!condition && evidence.saw(condition.when) && !evidence.saw(condition.unless));
+      stages.push({ id: stage.id, required, state, events });
+      if (required && events.length === 0) missing.push(describeMissing(stage));
     }
     const exceptions = findExceptions(evidence);
     const violations: Violation[] = [];

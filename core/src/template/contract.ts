@@ -23,6 +23,8 @@ export interface TemplateStage {
   id: string;
   description?: string;
   required: boolean;
+  /** An optional stage is required while one of `when` was observed and none of `unless`. */
+  required_if?: { when: Witness[]; unless?: Witness[] };
   /** Any one of these confirms the stage. */
   match: Witness[];
   missing_explanation?: string;
@@ -49,7 +51,7 @@ export interface TemplateException extends Witness, Raises {
 
 export interface CheckKinds {
   same: FieldValue[];
-  at_most: { value: FieldValue | Sum; limit: FieldValue | Sum | string | number };
+  at_most: { value: FieldValue | Sum; limit: FieldValue | Sum | { max: FieldValue[] } | string | number };
   balance: { in: FieldValue[]; out: FieldValue[] };
   covered: { in: FieldValue[]; out: FieldValue[]; per: string[] };
   /** With `from`, the numbers must also start there. */

@@ -42,11 +42,12 @@ const witnesses = listOf(witness);
 const fieldValue = objectOf({ event: eventPattern, field: fieldPath }, witnessFilters);
 const fieldValues = listOf(fieldValue);
 const sum = objectOf({ sum: fieldValues });
+const greatest = objectOf({ max: fieldValues });
 const quantity = chosenBy((value) => (has("sum", value) ? sum : fieldValue));
 
 const stage = objectOf(
   { id: text, required: flag, match: witnesses },
-  { description: text, missing_explanation: text },
+  { description: text, missing_explanation: text, required_if: objectOf({ when: witnesses }, { unless: witnesses }) },
 );
 const state = oneOf(MONEY_STATES);
 const seconds = satisfying((value) => Number.isFinite(value) && (value as number) >= 0, "a number, 0 or more");
@@ -60,7 +61,10 @@ const exception = chosenBy((value) => (isRecord(value) ? exceptionWitness : even
 
 const checkKinds = {
   same: fieldValues,
-  at_most: objectOf({ value: quantity, limit: chosenBy((limit) => (isRecord(limit) ? quantity : constantAmount)) }),
+  at_most: objectOf({
+    value: quantity,
+    limit: chosenBy((limit) => (has("max", limit) ? greatest : isRecord(limit) ? quantity : constantAmount)),
+  }),
   balance: objectOf({ in: fieldValues, out: fieldValues }),
   covered: objectOf({ in: fieldValues, out: fieldValues, per: listOf(fieldPath) }),
   consecutive: objectOf(
