@@ -6,7 +6,9 @@ field_sets:
     - [id, state, kind, ref_id, operation, blockchain, wallet_id, token_id, amounts, amounts.*, amount, amount_in_usd]
     - [source_address, destination_address, contract_address, function_signature, tx_hash, network_fee, error_reason]
     - [payment_key, source_key, notification_id, source, test, unsigned]
-  log: &log [blockchain, contract_address, tx_hash, payment_key, position, log_index, source, test, unsigned]
+  log: &log
+    - [blockchain, contract_address, tx_hash, payment_key, source, test, unsigned]
+    - [log_index, idempotency_key, block_number, index_in_block]
   amount: &amount [amount, nonzero]
 
 events:

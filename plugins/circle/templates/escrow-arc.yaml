@@ -20,6 +20,13 @@ global_ids:
   - "(test:)?[A-Z0-9-]+:0x[0-9a-f]{40}"
   - "(test:)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
+# One log can come by webhook, again with another time, and from the chain. Each has its own way to tell two like
+# withdrawals in one transaction apart.
+copies:
+  - event: "circle.contract.*"
+    same: [tx_hash, amount, payment_id, to, recipient, new_refund_to, event_signature]
+    apart_by: [index_in_block, log_index, idempotency_key, source]
+
 stages:
   - id: agreement
     description: The app's record of the terms. Circle's logs resolve an escrow without it.
@@ -79,18 +86,18 @@ checks:
     covered: { in: *deposits, out: [*refunds], per: [payment_id] }
     explanation: more was refunded than was seen to go in for that payment
     next_step: *backfill
-  # The contract numbers its payments in order.
+  # The contract numbers its payments in order, from 0.
   - id: no-deposit-missed
-    consecutive: { event: circle.contract.payment_created, field: payment_id }
-    explanation: a deposit between two that were seen was not recorded, and may still be locked
+    consecutive: { event: circle.contract.payment_created, field: payment_id, from: 0 }
+    explanation: an earlier deposit was not recorded, and may still be locked
     next_step: *backfill
   # A payout of a deposit that was never recorded could otherwise balance a later deposit.
   - id: withdrawn-after-deposit
-    before: { first: &first { event: circle.contract.payment_created, where: { payment_id: "0" } }, then: *released }
+    before: { first: *deposit, then: *released }
     explanation: money was withdrawn before any deposit that was seen
     next_step: *backfill
   - id: refunded-after-deposit
-    before: { first: *first, then: *refunded }
+    before: { first: *deposit, then: *refunded }
     explanation: money was refunded before any deposit that was seen
     next_step: *backfill
   - id: debts-settled
@@ -125,6 +132,8 @@ money:
       state: paid
       from: held
       same: to
+      # The arbiter refunded what had been withdrawn, and was repaid from a later deposit.
+      or_later: [{ event: circle.contract.debt_settled }]
       payee: to
       reference: tx_hash
       verified: *vouched

@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { cli, cliJson } from "../../support/cli.js";
+import { cliJson } from "../../support/cli.js";
 import { event, ndjson } from "../../support/events.js";
 import { tempDir } from "../../support/folders.js";
 import { escrow, handlerFor, renotified, transaction } from "./deliveries.js";
@@ -13,14 +13,19 @@ describe("the Circle pack", () => {
     expect(verdictOf((await receiptsIn(cwd, "run.ndjson")).get("op"))).to.equal("partial unknown undefined");
   });
 
-  it("reports a clash when two processes record one log with different times", async () => {
-    const at = escrow();
-    const [deposit, half] = [at.deposit(100), at.withdrawal(50, { firstConfirmDate: undefined })];
-    const results = await Promise.all([deposit, half, renotified(half)].map((value) => handlerFor().deliver(value)));
-    const cwd = tempDir({ "run.ndjson": ndjson(results.flatMap(({ events }) => events)) });
-    expect((await cli(["build", "run.ndjson"], { cwd })).stderr).to.include("has the same event_id");
-    expect(verdictOf((await receiptsIn(cwd, "run.ndjson", "--skip-bad-lines")).get(at.id))).to.equal("partial held 50");
-  });
+  for (const [how, first, second] of [
+    ["has no time of its own", undefined, undefined],
+    ["is confirmed again after a re-org", "2030-01-01T00:00:00Z", "2030-01-01T00:00:09Z"],
+  ]) {
+    it(`counts a log once that two processes record, when it ${how}`, async () => {
+      const at = escrow();
+      const [deposit, half] = [at.deposit(100), at.withdrawal(50, { firstConfirmDate: first })];
+      const deliveries = [deposit, half, renotified(half, { firstConfirmDate: second })];
+      const results = await Promise.all(deliveries.map((value) => handlerFor().deliver(value)));
+      const cwd = tempDir({ "run.ndjson": ndjson(results.flatMap(({ events }) => events)) });
+      expect(verdictOf((await receiptsIn(cwd, "run.ndjson")).get(at.id))).to.equal("partial held 50");
+    });
+  }
 
   it("counts an escrow's payout to one's own wallet once in a report", async () => {
     const at = escrow();

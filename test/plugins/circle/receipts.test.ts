@@ -220,7 +220,7 @@ describe("Circle receipts, from signed HTTP deliveries through a run file to bui
         at.deposit(100, 1),
         at.debt("Settled", 100),
       ],
-      "partial unknown 200",
+      "full paid 100",
     );
     escrowCase(
       "an early withdrawal with a fee",

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { CommandError, eventsDir } from "@haia-trace/kit";
+import { UUID } from "../api-access.js";
 import { createWebhookHandler } from "../webhook/handler.js";
-import { UUID } from "../webhook/key-resolver.js";
 import { openRunFile } from "./run-file.js";
 import { type RunningServer, type ServerOptions, startServer } from "./server.js";
 import { chooseTrust, type TrustOptions } from "./trust.js";

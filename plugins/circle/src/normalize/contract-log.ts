@@ -11,23 +11,39 @@ interface Meaning {
   isUnique?: boolean;
 }
 
-/**
- * A log's event is made from the log alone, with nothing of the notification that carried it: two subscriptions can
- * each deliver one log, and amounts are summed. Undefined if the notification does not name a contract.
- */
-export function contractLogEvent(envelope: NotificationEnvelope): NormalizedEvent | undefined {
+/** A contract's log, from a notification or from the chain. */
+export interface ContractLog extends Meaning {
+  blockchain: string;
+  contract: string;
+  txHash: string | undefined;
+  time: string;
+  /** Who reported it, and what that reporter tells two like logs of one transaction apart by. */
+  report: Fields & { source: "webhook" | "chain" };
+}
+
+/** Undefined if the notification does not name a contract. */
+export function notifiedLogEvent(envelope: NotificationEnvelope): NormalizedEvent | undefined {
   const { notification, notificationId, timestamp } = envelope;
   const [blockchain, contract] = [textOf(notification.blockchain), idOf(notification.contractAddress)];
   if (!blockchain || !contract) return undefined;
-  const contextId = escrowContextId(blockchain, contract);
   const txHash = idOf(notification.txHash);
-  const { name, fields, isUnique } = meaningOf(notification);
-  const position = isUnique ? undefined : positionOf(notification);
-  const identity = [contextId, txHash ?? notificationId, name, ...Object.values(fields), position];
+  const meaning = meaningOf(notification);
+  const position = meaning.isUnique ? {} : positionOf(notification, txHash ? undefined : notificationId);
+  const time = timeOf(notification.firstConfirmDate) ?? timestamp;
+  return logEvent({ ...meaning, blockchain, contract, txHash, time, report: { source: "webhook", ...position } });
+}
+
+/**
+ * The id holds all that the event says, so two reports of one log never clash. If they differ, as in their times, they
+ * are two events, and the template's `copies` rule counts the log once.
+ */
+export function logEvent({ blockchain, contract, txHash, time, name, fields, report }: ContractLog): NormalizedEvent {
+  const contextId = escrowContextId(blockchain, contract);
+  const identity = [contextId, txHash, name, ...Object.values(fields), ...Object.values(report), time];
   return {
     event_id: `circle:${identity.filter((part) => part !== undefined).join(":")}`,
     event_type: `circle.contract.${name}`,
-    occurred_at: timeOf(notification.firstConfirmDate) ?? timestamp,
+    occurred_at: time,
     context_id: contextId,
     seq: name === "payment_created" ? SEQ.deposit : SEQ.log,
     payload: payloadOf({
@@ -37,11 +53,12 @@ export function contractLogEvent(envelope: NotificationEnvelope): NormalizedEven
       ...fields,
       nonzero: fields.amount === undefined ? undefined : fields.amount !== "0",
       payment_key: contextId,
+      ...report,
     }),
   };
 }
 
-function meaningOf({ eventSignature, eventName, topics, data }: Fields): Meaning {
+export function meaningOf({ eventSignature, eventName, topics, data }: Fields): Meaning {
   // Circle's guide shows the signature as `eventName`; live deliveries have `eventSignature`.
   const signature = textOf(eventSignature) ?? textOf(eventName);
   const log = ESCROW_LOGS.get(signature ?? "");
@@ -53,9 +70,10 @@ function meaningOf({ eventSignature, eventName, topics, data }: Fields): Meaning
 }
 
 /**
- * What tells two like logs of one transaction apart. Live deliveries have no `logIndex`, but an `idempotencyKey` that is
- * a name-based UUID. With neither they count once, which can leave an escrow held but cannot close it falsely.
+ * Live deliveries have no `logIndex`, but an `idempotencyKey` that is a name-based UUID. With neither, like logs count
+ * once until the chain is read, which can leave an escrow held but cannot close it falsely.
  */
-function positionOf({ logIndex, idempotencyKey }: Fields): string | undefined {
-  return decimalText(logIndex) ?? idOf(logIndex) ?? textOf(idempotencyKey);
+function positionOf({ logIndex, idempotencyKey }: Fields, lastResort: string | undefined): Fields {
+  const log_index = decimalText(logIndex) ?? idOf(logIndex);
+  return log_index ? { log_index } : { idempotency_key: textOf(idempotencyKey) ?? lastResort };
 }

@@ -35,7 +35,7 @@ export function timeOf(value: unknown): string | undefined {
 export function payloadOf(fields: Fields): Fields {
   const payload: Fields = {};
   for (const name in fields) if (fields[name] !== undefined) payload[name] = fields[name];
-  // Templates call money verified only on `test: false`, which events from other recorders lack.
+  // Templates call money verified only on `test: false`. `markedAsUnsigned` takes it away.
   payload.test = false;
   return payload;
 }

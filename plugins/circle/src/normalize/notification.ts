@@ -1,9 +1,10 @@
 import type { EventInput } from "@haia-trace/core";
 import { decimalText } from "@haia-trace/core/adapter";
 import type { NotificationEnvelope } from "../webhook/envelope.js";
-import { contractLogEvent } from "./contract-log.js";
+import { notifiedLogEvent } from "./contract-log.js";
 import { idOf, payloadOf, SEQ, textOf } from "./fields.js";
-import { transactionEvent } from "./transaction.js";
+import { notifiedTransactionEvent } from "./transaction.js";
+import { markedAsUnsigned } from "./unsigned.js";
 
 /** Every field comes from the notification, so a redelivery to any process gives the same event. */
 export interface NormalizedEvent extends EventInput {
@@ -12,19 +13,26 @@ export interface NormalizedEvent extends EventInput {
   seq: number;
 }
 
-/** A notification's events. There is always one, even if it only names a notification that has no mapping. */
+/**
+ * A notification's events. There is always one, even if it only names a notification that has no mapping. They are
+ * marked `unsigned`, since anyone can make up an envelope. A webhook handler lifts the mark from those that it verified.
+ */
 export function normalizeNotification(envelope: NotificationEnvelope): NormalizedEvent[] {
+  return signedEvents(envelope).map(markedAsUnsigned);
+}
+
+export function signedEvents(envelope: NotificationEnvelope): NormalizedEvent[] {
   return [mappedEvent(envelope) ?? unmappedEvent(envelope)];
 }
 
 function mappedEvent(envelope: NotificationEnvelope): NormalizedEvent | undefined {
   switch (envelope.notificationType) {
     case "transactions.inbound":
-      return transactionEvent(envelope, "inbound");
+      return notifiedTransactionEvent(envelope, "inbound");
     case "transactions.outbound":
-      return transactionEvent(envelope, "outbound");
+      return notifiedTransactionEvent(envelope, "outbound");
     case "contracts.eventLog":
-      return contractLogEvent(envelope);
+      return notifiedLogEvent(envelope);
     default:
       return undefined;
   }

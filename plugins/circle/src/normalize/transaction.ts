@@ -15,25 +15,51 @@ const OUTCOMES = new Map<string, keyof typeof SEQ>([
   ["CANCELED", "failed"],
 ]);
 
+type Direction = "inbound" | "outbound";
+
+/** How a transaction came to be known. */
+interface Origin {
+  eventId: string;
+  time: string;
+  fields: Fields;
+}
+
 /** Undefined if the notification does not name a transaction and its state. */
-export function transactionEvent(
+export function notifiedTransactionEvent(
   { notification, notificationId, timestamp }: NotificationEnvelope,
-  direction: "inbound" | "outbound",
+  direction: Direction,
 ): NormalizedEvent | undefined {
-  const [id, state] = [textOf(notification.id), textOf(notification.state)];
+  return transactionEvent(notification, direction, {
+    eventId: `circle:${notificationId}`,
+    time: timeOf(notification.updateDate) ?? timestamp,
+    fields: { notification_id: notificationId },
+  });
+}
+
+/** The event for a transaction as Circle's API gives it. Undefined if it lacks a field that the API always has. */
+export function fetchedTransactionEvent(transaction: Fields): NormalizedEvent | undefined {
+  const [direction, time] = [textOf(transaction.transactionType)?.toLowerCase(), timeOf(transaction.updateDate)];
+  if (!time || !textOf(transaction.blockchain)) return undefined;
+  if (direction !== "inbound" && direction !== "outbound") return undefined;
+  const eventId = `circle:api:${textOf(transaction.id)}:${textOf(transaction.state)}:${time}`;
+  return transactionEvent(transaction, direction, { eventId, time, fields: { source: "api" } });
+}
+
+function transactionEvent(transaction: Fields, direction: Direction, origin: Origin): NormalizedEvent | undefined {
+  const [id, state] = [textOf(transaction.id), textOf(transaction.state)];
   if (!id || !state) return undefined;
   const outcome = OUTCOMES.get(state) ?? "pending";
-  const fields = keptFields(notification);
+  const fields = keptFields(transaction);
   const isCall = isContractCall(fields);
   const kind = isCall ? { kind: "contract_call" } : { kind: "transfer", payment_key: paymentKey(fields) };
   const source_key = direction === "inbound" && !isCall ? sourceKey(fields) : undefined;
   return {
-    event_id: `circle:${notificationId}`,
+    event_id: origin.eventId,
     event_type: `circle.transaction.${direction}.${outcome}`,
-    occurred_at: timeOf(notification.updateDate) ?? timestamp,
+    occurred_at: origin.time,
     context_id: isCall ? callContext(id, fields) : id,
     seq: SEQ[outcome],
-    payload: payloadOf({ id, state, ...kind, source_key, ...fields, notification_id: notificationId }),
+    payload: payloadOf({ id, state, ...kind, source_key, ...fields, ...origin.fields }),
   };
 }
 
@@ -85,7 +111,7 @@ function sourceKey({ blockchain, source_address }: KeptFields): string | undefin
   return chain && source ? escrowContextId(chain, source) : undefined;
 }
 
-/** A transfer between two Circle wallets has an id for each of them, and only the chain shows that it is one payment. */
+/** What both ends of a transfer have in common. It names no payment: one hash can carry two like transfers. */
 function paymentKey({
   blockchain,
   tx_hash,

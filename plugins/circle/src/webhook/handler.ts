@@ -1,6 +1,7 @@
 import { createRecorder, type EventInput, TraceError, type TraceEvent } from "@haia-trace/core";
 import { messageOf } from "@haia-trace/core/adapter";
-import { normalizeNotification, unmappedEvent } from "../normalize/notification.js";
+import { signedEvents, unmappedEvent } from "../normalize/notification.js";
+import { vouchedFor } from "../normalize/unsigned.js";
 import { createMemoryDedupeStore, type DedupeStore, type WriteEvent, writingOnce } from "./dedupe.js";
 import { type NotificationEnvelope, parseNotificationEnvelope, type RawBody } from "./envelope.js";
 import { resultOf, type WebhookResult } from "./result.js";
@@ -117,12 +118,12 @@ async function refusalOf(
 function createDeliveryRecorder(
   options: WebhookHandlerOptions,
 ): (envelope: NotificationEnvelope, isTest: boolean) => Promise<WebhookResult> {
-  const { normalize = normalizeNotification, now, newId } = options;
+  const { normalize = signedEvents, now, newId } = options;
   const recorder = createRecorder({ adapter: "trace-circle" });
   const writeOnce = writingOnce(options.write, options.dedupe ?? createMemoryDedupeStore());
 
   function eventsOf(envelope: NotificationEnvelope): { event: TraceEvent; needsId: boolean }[] {
-    const inputs = normalize(envelope);
+    const inputs: ReturnType<typeof normalize> = normalize(envelope).map(vouchedFor);
     return (inputs.length > 0 ? inputs : [unmappedEvent(envelope)]).map((input, index) => {
       const event = recorder.event({
         ...input,

@@ -1,5 +1,6 @@
 import { TraceError } from "@haia-trace/core";
 import { codeOf, messageOf, payloadReader } from "@haia-trace/core/adapter";
+import { apiHeaders, CIRCLE_API_URL, checkedBaseUrl, UUID } from "../api-access.js";
 import type { KeyResolver } from "./verifier.js";
 
 export interface CircleKeyResolverOptions {
@@ -11,13 +12,9 @@ export interface CircleKeyResolverOptions {
   timeoutMs?: number;
 }
 
-export const CIRCLE_API_URL = "https://api.circle.com";
-export const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
-export const LOOPBACK_HOST = /^(?:localhost|127(?:\.\d+){3}|\[?::1\]?)$/;
-
 export function createCircleKeyResolver(options: CircleKeyResolverOptions): KeyResolver {
   const { baseUrl = CIRCLE_API_URL, cpn = false, timeoutMs = 4000 } = options;
-  const headers = { authorization: `Bearer ${checkedApiKey(options.apiKey)}`, accept: "application/json" };
+  const headers = apiHeaders(options.apiKey);
   const keysUrl = `${checkedBaseUrl(baseUrl)}/v2/${cpn ? "cpn/" : ""}notifications/publicKey`;
 
   async function fetchAnswer(url: string): Promise<{ status: number; body: string }> {
@@ -51,18 +48,4 @@ export function publicKeyIn(answer: string): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** Checked here because fetch would quote a bad header, key and all, in its error. */
-function checkedApiKey(apiKey: unknown): string {
-  if (typeof apiKey === "string" && /^[!-~]+$/.test(apiKey.trim())) return apiKey.trim();
-  throw new TraceError("invalid_option", "the Circle API key is missing, or has a space or an unusual character in it");
-}
-
-function checkedBaseUrl(baseUrl: string): string {
-  const url = URL.canParse(baseUrl) ? new URL(baseUrl) : undefined;
-  if (url?.protocol === "https:" || (url?.protocol === "http:" && LOOPBACK_HOST.test(url.hostname))) {
-    return `${url.origin}${url.pathname.replace(/\/$/, "")}`;
-  }
-  throw new TraceError("invalid_option", "the address of Circle's API must be an https URL, or http on this machine");
 }

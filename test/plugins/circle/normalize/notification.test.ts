@@ -39,7 +39,7 @@ describe("normalizeNotification", () => {
       tx_hash: "0xab",
       network_fee: "0.001",
       notification_id: delivery.notificationId,
-      test: false,
+      unsigned: true,
     });
   });
 
@@ -114,7 +114,7 @@ describe("normalizeNotification", () => {
       notification_id: delivery.notificationId,
       id: "d1",
       amount: "1.000000",
-      test: false,
+      unsigned: true,
     });
   });
 });

@@ -1,9 +1,9 @@
 import { dirFlag, onStopSignal, print, safeText, TraceCommand, warn } from "@haia-trace/kit";
 import { Flags } from "@oclif/core";
+import { CIRCLE_API_URL } from "../../api-access.js";
 import { DEFAULT_HOST, DEFAULT_PORT } from "../../listen/address.js";
 import { answerJson, answerLine, jsonLine } from "../../listen/lines.js";
 import { startListener } from "../../listen/listener.js";
-import { CIRCLE_API_URL } from "../../webhook/key-resolver.js";
 
 export default class Listen extends TraceCommand {
   static override summary = "Receive Circle's webhooks, verify them, and record them in a run.";
