@@ -29,6 +29,7 @@ export { decodeEventLine, encodeEventLine, MAX_DEPTH, MAX_LINE_BYTES } from "./e
 export type { TraceEvent } from "./event/contract.js";
 export { decodeEventLines, type ReadOptions } from "./event/lines.js";
 export { createRecorder, type EventInput, type Recorder, type RecorderOptions } from "./event/recorder.js";
+export type { Permit, PermitDenial, PermitGrant, PermitRequest } from "./permit.js";
 export type { EventReader, EventWriter, SinkErrorHandler } from "./sinks/contract.js";
 export { createMulticastEventWriter } from "./sinks/multicast.js";
 export {
