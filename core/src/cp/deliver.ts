@@ -1,6 +1,7 @@
 import { codeOf, messageOf, TraceError } from "../errors.js";
 import { isRecord } from "../json.js";
 import type { CpSettings } from "./options.js";
+import { KEY_HEADER, WRITER_HEADER } from "./wire.js";
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 30_000;
@@ -45,8 +46,10 @@ async function post(body: string, settings: CpSettings): Promise<Attempt> {
   }
 }
 
-async function exchange(body: string, { url, apiKey, fetch }: CpSettings, signal: AbortSignal): Promise<Attempt> {
-  const headers = { "content-type": "application/json", "x-haia-api-key": apiKey };
+async function exchange(body: string, settings: CpSettings, signal: AbortSignal): Promise<Attempt> {
+  const { url, apiKey, runId, writerId, fetch } = settings;
+  const headers: Record<string, string> = { "content-type": "application/json", [KEY_HEADER]: apiKey };
+  if (!runId) headers[WRITER_HEADER] = writerId;
   // A redirect would carry the key to another host.
   const response = await fetch(url, { method: "POST", headers, body, signal, redirect: "manual" });
   const answer = await readAnswer(response);

@@ -1,10 +1,11 @@
 import { TraceError } from "../errors.js";
 import type { SinkErrorHandler } from "../sinks/contract.js";
+import { LONGEST_IDENTITY, MOST_EVENTS_A_REQUEST } from "./wire.js";
 
 export interface CpWriterOptions {
-  /** The ingest host. */
+  /** Where `haia-trace serve` or the Control Plane listens. */
   url: string;
-  /** A key with the `ingest:write` scope. */
+  /** An ingest key. The Control Plane calls that scope `ingest:write`. */
   apiKey: string;
   /** Who the events belong to. It must stay the same across restarts. */
   agentId: string;
@@ -24,10 +25,9 @@ export interface CpWriterOptions {
   fetch?: typeof fetch;
 }
 
-export type CpSettings = Required<Omit<CpWriterOptions, "userId" | "runId" | "onError">> & CpWriterOptions;
+export type CpSettings = Required<Omit<CpWriterOptions, "userId" | "runId" | "onError">> &
+  CpWriterOptions & { writerId: string };
 
-const MOST_EVENTS_A_REQUEST = 500;
-const LONGEST_IDENTITY = 256;
 /** Timers fire at once beyond this. */
 const LARGEST_COUNT = 2 ** 31 - 1;
 
@@ -41,6 +41,7 @@ export function resolveSettings(options: CpWriterOptions): CpSettings {
     ...options,
     url: ingestUrl(options.url),
     apiKey,
+    writerId: `${Date.now()}-${Math.random().toString(36).slice(2, 10)}`,
     batchSize: Math.min(count("batchSize", options.batchSize ?? 100, 1), MOST_EVENTS_A_REQUEST),
     flushIntervalMs: count("flushIntervalMs", options.flushIntervalMs ?? 2000, 0),
     maxQueue: count("maxQueue", options.maxQueue ?? 10_000, 1),

@@ -3,13 +3,17 @@ import type { TraceEvent } from "../event/contract.js";
 import { createReporter, type EventWriter } from "../sinks/contract.js";
 import { deliverBatch } from "./deliver.js";
 import { type CpWriterOptions, resolveSettings } from "./options.js";
-import { encodeCpEvent } from "./wire.js";
+import { encodeCpEvent, MOST_BYTES_A_REQUEST } from "./wire.js";
 
-/** Mirrors events to a Haia Control Plane project. `true` from `write` means queued, not delivered. */
+/** A character is at most three bytes, and the rest is room for the commas. */
+const MOST_CHARACTERS_A_BATCH = MOST_BYTES_A_REQUEST / 4;
+
+/** Sends events to `haia-trace serve` or a Haia Control Plane. `true` from `write` means queued, not delivered. */
 export function createCpEventWriter(options: CpWriterOptions): Required<EventWriter> {
   const settings = resolveSettings(options);
   const report = createReporter(settings.onError);
   let batch: string[] = [];
+  let characters = 0;
   let deliveries = Promise.resolve();
   let timer: ReturnType<typeof setTimeout> | undefined;
   let unsettled = 0;
@@ -29,6 +33,7 @@ export function createCpEventWriter(options: CpWriterOptions): Required<EventWri
     if (batch.length === 0) return;
     const events = batch;
     batch = [];
+    characters = 0;
     deliveries = deliveries.then(async () => {
       const fault = await deliverBatch(events, settings);
       unsettled -= events.length;
@@ -44,7 +49,10 @@ export function createCpEventWriter(options: CpWriterOptions): Required<EventWri
         dropped++;
         return false;
       }
-      batch.push(encodeCpEvent(event, settings));
+      const encoded = encodeCpEvent(event, settings);
+      if (characters + encoded.length > MOST_CHARACTERS_A_BATCH) sendBatch();
+      batch.push(encoded);
+      characters += encoded.length;
     } catch (error) {
       report(error);
       return false;

@@ -59,7 +59,15 @@ describe("the Control Plane sink", () => {
           user_id: "user",
           session_id: "op",
           properties: { amount: "5", seq: sent.seq, adapter: "test", role: "client", context_id: "op" },
-          meta: { run_id: "run", source: "haia-trace", trace_schema: "v1" },
+          meta: {
+            run_id: "run",
+            source: "haia-trace",
+            trace_schema: "v1",
+            overlap: {
+              envelope: { context_id: "op", seq: sent.seq, adapter: "test", role: "client" },
+              payload: { seq: "mine" },
+            },
+          },
         },
       ],
     ]);
