@@ -16,6 +16,31 @@ describe("createRecorder", () => {
     expect(recorder.event({ ...input, role: "r", context_id: "c" })).to.include({ seq: 1, role: "r", context_id: "c" });
   });
 
+  it("never stamps a time earlier than its last, but keeps a time that it is given", () => {
+    const times = ["2026-01-01T00:00:01.000Z", "2026-01-01T00:00:00.500Z", "2026-01-01T00:00:02.000Z"];
+    const clock = times.values();
+    const { event } = createRecorder({ adapter: "app", now: () => clock.next().value });
+    const given = ["2030-01-01T00:00:00.000Z", "2020-01-01T00:00:00.000Z"];
+    const stamps = [undefined, ...given, undefined, undefined].map((occurred_at) => event({ ...input, occurred_at }));
+    expect(stamps.map(({ occurred_at }) => occurred_at)).to.eql([times[0], ...given, times[0], times[2]]);
+  });
+
+  it("tags every operation from HAIA_TRACE_TAGS, under the event's own tags", () => {
+    const errors: Error[] = [];
+    process.env.HAIA_TRACE_TAGS = "team=ops, agent = scout,oops,sum=a=b,";
+    const { event } = createRecorder({ adapter: "app", onError: (error) => errors.push(error) });
+    const untagged = createRecorder({ adapter: "app", tags: {} });
+    delete process.env.HAIA_TRACE_TAGS;
+    const payloadOf = (payload) => event({ ...input, context_id: "c", payload: Object.freeze(payload) }).payload;
+    expect(payloadOf({ n: 1, tags: { team: "dev" } })).to.eql({
+      n: 1,
+      tags: { team: "dev", agent: "scout", sum: "a=b" },
+    });
+    expect(payloadOf({ tags: ["mine"] })).to.eql({ tags: ["mine"] });
+    expect([event(input).payload, untagged.event({ ...input, context_id: "c" }).payload]).to.eql([{}, {}]);
+    expect(errors.join()).to.include("entry 3 of HAIA_TRACE_TAGS");
+  });
+
   it("by default gives unique ids and the present time", () => {
     const { event } = createRecorder({ adapter: "app" });
     const [first, second] = [event(input), event(input)];
