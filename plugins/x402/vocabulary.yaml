@@ -6,18 +6,21 @@ field_sets:
   terms: &terms
     - *resource
     - [requirements.scheme, requirements.network, requirements.asset, requirements.amount]
-    - [requirements.pay_to, requirements.max_timeout_seconds, requirements.payment_flow]
+    - [requirements.pay_to, requirements.max_timeout_seconds, requirements.payment_flow, requirements.capture_mode]
   offer: &offer
     - *resource
     - [error, accepts.*.scheme, accepts.*.network, accepts.*.asset, accepts.*.amount]
-    - [accepts.*.pay_to, accepts.*.max_timeout_seconds, accepts.*.payment_flow]
+    - [accepts.*.pay_to, accepts.*.max_timeout_seconds, accepts.*.payment_flow, accepts.*.capture_mode]
   payment: &payment
     - [payment.id, payment.kind, payment.payer, payment.nonce, payment.valid_before, payment.identifier]
+    - [payment.message_hash, payment.fee_payer, payment.blockhash, payment.source, payment.memo, payment.durable_nonce]
+  labels: &labels [purchase_id, tags.*]
+  step: &step [step.name, step.amount, step.left, step.key, step.payer]
   error: &error [error.name, error.message, error.code]
   verify: &verify [verify.is_valid, verify.payer, verify.invalid_reason]
   settle: &settle
     - [settle.success, settle.transaction, settle.network, settle.payer, settle.amount, settle.error_reason]
-    - [settle.deferred, phase]
+    - [settle.deferred, settle.has_transaction, settle.payment_id, phase]
 
 events:
   x402.payment.required:
@@ -31,15 +34,15 @@ events:
   x402.payment.submitted:
     roles: [client]
     meaning: The buyer signed a payment.
-    fields: [*terms, *payment, purchase_id]
+    fields: [*terms, *payment, *labels]
   x402.payment.sent:
     roles: [client]
     meaning: The paid request was about to leave. Its hash covers the method, the whole URL and the body.
-    fields: [request.method, request.hash, resource.url, purchase_id]
+    fields: [request.method, request.hash, request.payer, resource.url, *labels]
   x402.payment.creation_failed:
     roles: [client]
     meaning: The buyer did not sign a payment.
-    fields: [*terms, *error]
+    fields: [*terms, *error, *labels]
     reason: [error.message]
   x402.payment.requested:
     roles: [client]
@@ -49,6 +52,14 @@ events:
     roles: [client]
     meaning: The seller reported a successful settlement.
     fields: [*terms, *settle, response_status, delivery]
+  x402.payment.answered:
+    roles: [client]
+    meaning: The seller answered, with no word of a settlement.
+    fields: [*terms, *error, settle.transaction, response_status, delivery]
+  x402.payment.recovered:
+    roles: [client]
+    meaning: One of the buyer's hooks had the SDK pay for the same thing again.
+    fields: [purchase_id]
   x402.payment.failed:
     roles: [client]
     meaning: The paid request ended with no word of a settlement.
@@ -57,11 +68,11 @@ events:
   x402.request.protected:
     roles: [server]
     meaning: A request reached a route that takes payment.
-    fields: [method, path, route_pattern, paid, *terms, *payment]
+    fields: [method, path, route_pattern, paid, *terms, *payment, *labels]
   x402.verify.started:
     roles: [server, facilitator]
     meaning: Verification of the payment began.
-    fields: [*terms, *payment]
+    fields: [*terms, *payment, *labels]
   x402.verify.ok:
     roles: [server, facilitator]
     meaning: The payment was found valid.
@@ -69,29 +80,42 @@ events:
   x402.verify.failed:
     roles: [client, server, facilitator]
     meaning: The payment did not pass verification.
-    fields: [*terms, *verify, *error, response_status]
+    fields: [*terms, *verify, *error, response_status, delivery]
     reason: [verify.invalid_reason, error.message]
   x402.settle.started:
     roles: [server, facilitator]
     meaning: Settlement began.
-    fields: [*terms, *payment, phase]
+    fields: [*terms, *payment, *labels, phase]
   x402.settle.ok:
     roles: [server, facilitator]
     meaning: Settlement succeeded.
-    fields: [*terms, *settle]
+    fields: [*terms, *settle, *step]
   x402.settle.failed:
     roles: [client, server, facilitator]
     meaning: Settlement failed, or its outcome was not learned.
-    fields: [*terms, *settle, *error, response_status]
+    fields: [*terms, *settle, *step, *error, response_status, delivery]
     reason: [settle.error_reason, error.message]
   x402.escrow.ok:
     roles: [client, server, facilitator]
-    meaning: A step of an escrow payment succeeded. The seller knows that it is the deposit; the others cannot tell which.
-    fields: [*terms, *settle, response_status]
+    meaning: The money was put on hold. Outside `auth-capture`, only the seller can tell that from an escrow's other steps.
+    fields: [*terms, *settle, *step, response_status, delivery]
+  x402.capture.ok:
+    roles: [server, facilitator]
+    meaning: Money that was on hold went to the seller.
+    fields: [*terms, *settle, *step]
+  x402.void.ok:
+    roles: [server, facilitator]
+    meaning: Money that was on hold went back to the buyer.
+    fields: [*terms, *settle, *step]
   x402.refund.ok:
-    roles: [server]
-    meaning: The seller returned the money of a canceled payment.
-    fields: [*terms, *settle]
+    roles: [server, facilitator]
+    meaning: The seller returned money.
+    fields: [*terms, *settle, *step]
+  x402.escrow.failed:
+    roles: [server, facilitator]
+    meaning: A capture, void or refund failed, or its outcome was not learned.
+    fields: [*terms, *settle, *step, *error]
+    reason: [step.name, settle.error_reason, error.message]
   x402.payment.canceled:
     roles: [server]
     meaning: The seller gave up on a verified payment.

@@ -30,22 +30,32 @@ stages:
   - id: delivery
     description: The whole response arrived.
     required: false
+    # The chain proves the payment, but a buyer that died while it waited got nothing for it.
+    required_if:
+      when: [{ event: chain.transfer.confirmed }]
+      unless: [{ event: x402.payment.responded, role: client }, { event: x402.payment.answered, role: client }]
     match:
       - { event: x402.delivery.ok, role: client }
+      # Older runs took an answer with no settlement header for a failure.
+      - { event: x402.payment.failed, role: client, where: { response_status: [200, 201, 202, 204, 206, 301, 302, 303, 307, 308] } }
+    missing_explanation: no answer to the paid request was seen
 
 exceptions:
   - { event: x402.payment.creation_failed, role: client }
   # A fault ends if the same signed payment is sent again, and that time it settles or is served.
   - event: x402.payment.failed
     role: client
-    resolved_by: &answered
+    resolved_by:
       - { event: x402.payment.responded, role: client }
       - { event: x402.delivery.ok, role: client }
+      - { event: chain.transfer.confirmed }
   - { event: x402.settle.failed, role: client, resolved_by: [{ event: x402.payment.responded, role: client }] }
   # Only these show that the goods did not come. People claim refunds on them.
   - event: x402.delivery.failed
     role: client
-    resolved_by: *answered
+    resolved_by: &answered
+      - { event: x402.payment.responded, role: client }
+      - { event: x402.delivery.ok, role: client }
     finding: paid_not_delivered
     next_step: &claim
       - text: Ask {payee} to deliver {resource} or refund it, and quote transaction {reference}.
@@ -83,6 +93,7 @@ exceptions:
   - { event: x402.payment.responded, role: client, where: { settle.success: [false, "false"] } }
   - chain.authorization.expired
   - chain.authorization.canceled
+  - chain.transaction.failed
   - chain.transfer.mismatched
   - { event: chain.transfer.missing, resolved_by: [{ event: chain.transfer.confirmed }] }
 
@@ -120,7 +131,7 @@ checks:
   - id: deadline-passed
     at_most:
       value: { event: x402.payment.submitted, role: client, field: payment.valid_before }
-      limit: { event: chain.authorization.expired, field: valid_before }
+      limit: { max: [{ event: chain.authorization.expired, field: valid_before }] }
     explanation: the nonce was signed again, with a later deadline than the one that passed
 
 money:
@@ -128,6 +139,7 @@ money:
   movements: one
   amount:
     - { event: chain.transfer.confirmed, field: amount }
+    - { event: chain.transfer.seen, field: amount }
     # Only `exact` fixes the amount in advance, and there the signed figure outranks the seller's.
     - { event: x402.payment.submitted, role: client, where: { requirements.scheme: exact }, field: requirements.amount }
     - { event: x402.payment.responded, role: client, field: settle.amount }
@@ -137,15 +149,22 @@ money:
   payer:
     - { event: x402.payment.submitted, role: client, field: payment.payer }
     - { event: x402.payment.responded, role: client, field: settle.payer }
+    - { event: chain.transfer.confirmed, field: payer }
   payee: [{ event: "x402.*", role: client, field: requirements.pay_to }]
   reference:
     - { event: chain.transfer.confirmed, field: transaction }
+    - { event: chain.transfer.seen, field: transaction }
     - { event: "x402.*", role: client, field: settle.transaction }
   resource: [{ event: "x402.*", role: client, field: resource.url }]
-  payment_id: [{ event: x402.payment.submitted, role: client, field: payment.id }]
+  payment_id:
+    - { event: x402.payment.submitted, role: client, field: payment.id }
+    # A voucher can be sent again, so it has an id only once it is charged.
+    - { event: "x402.*", role: client, field: settle.payment_id }
   purchase_id: [{ event: "x402.*", role: client, field: purchase_id }]
   repeats:
-    same: [{ event: x402.payment.sent, role: client, field: request.hash }]
+    same:
+      - { event: x402.payment.sent, role: client, field: request.hash }
+      - { event: x402.payment.sent, role: client, field: request.payer }
     within_seconds: 900
     # A success status is enough, since a program need not read the body. A body that is cut is a fault of its own.
     served:
@@ -155,15 +174,29 @@ money:
     - { state: paid, verified: true, when: [{ event: chain.transfer.confirmed }] }
     - state: not_paid
       verified: true
-      when: [{ event: chain.authorization.expired }, { event: chain.authorization.canceled }]
+      when:
+        - { event: chain.authorization.expired }
+        - { event: chain.authorization.canceled }
+        - { event: chain.transaction.failed }
       holds: [deadline-passed]
       # An unused nonce proves nothing about a mechanism that does not spend that nonce.
       unless: [{ event: "x402.*", role: client, where: { payment.kind: [permit, delegation, gateway, voucher, other] } }]
     - { state: unknown, when: [{ event: chain.transfer.missing }, { event: chain.transfer.mismatched }] }
     - { state: unknown, broken: [within-signed-amount, exact-amount, signed-network, signed-payer] }
+    - { state: paid, when: [{ event: chain.transfer.seen }] }
+    # A buyer does not see a later capture or void.
+    - state: held
+      when:
+        - { event: x402.escrow.ok, role: client, where: { requirements.scheme: auth-capture } }
+        - event: x402.payment.responded
+          role: client
+          where: { requirements.scheme: auth-capture, requirements.payment_flow: escrow }
+      unless: [{ event: x402.payment.responded, role: client, where: { requirements.capture_mode: sync } }]
     - state: promised
       when:
         - { event: x402.payment.responded, role: client, where: { settle.deferred: true } }
+        - { event: x402.payment.responded, role: client, where: { settle.has_transaction: false } }
+        # As older runs say the same.
         - { event: x402.payment.responded, role: client, where: { settle.transaction: "", settle.success: true } }
     - state: paid
       when: [{ event: x402.payment.responded, role: client, where: { settle.success: true } }]
@@ -179,6 +212,10 @@ money:
       - when: [{ event: "x402.*", role: client, where: { payment.kind: [gateway, voucher] } }]
         text: >-
           Payments of this kind settle in batches, so the chain cannot tell. Ask {payee} whether it accepted this one before you pay again.
+      - when: [{ event: "x402.*", role: client, where: { payment.kind: [permit, delegation, other] } }]
+        text: >-
+          For this kind of payment, `haia-trace x402 reconcile --rpc "$RPC_URL"` can check only a transaction that the
+          seller named. Otherwise ask {payee}, or look at your wallet's transfers, before you pay again.
       - text: >-
           Ask the chain with `haia-trace x402 reconcile --rpc "$RPC_URL"`, using an endpoint for {network}.
           Do not pay again until it answers.

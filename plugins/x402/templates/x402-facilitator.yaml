@@ -30,8 +30,16 @@ exceptions:
   - event: x402.settle.failed
     role: facilitator
     resolved_by: [{ event: x402.settle.ok, role: facilitator }, { event: x402.escrow.ok, role: facilitator }]
+  - event: x402.escrow.failed
+    role: facilitator
+    same: step.key
+    resolved_by:
+      - { event: x402.capture.ok, role: facilitator }
+      - { event: x402.void.ok, role: facilitator }
+      - { event: x402.refund.ok, role: facilitator }
   - chain.authorization.expired
   - chain.authorization.canceled
+  - chain.transaction.failed
   - chain.transfer.mismatched
   - { event: chain.transfer.missing, resolved_by: [{ event: chain.transfer.confirmed }] }
 
@@ -64,14 +72,59 @@ checks:
   - id: deadline-passed
     at_most:
       value: { event: "x402.*", role: facilitator, field: payment.valid_before }
-      limit: { event: chain.authorization.expired, field: valid_before }
+      limit: { max: [{ event: chain.authorization.expired, field: valid_before }] }
     explanation: the nonce was signed again, with a later deadline than the one that passed
 
 money:
   direction: relayed
-  movements: one
+  # The steps of `auth-capture`. Any other payment is one movement.
+  movements:
+    - state: held
+      event: x402.escrow.ok
+      role: facilitator
+      where: { step.name: hold }
+      field: step.amount
+      payer: step.payer
+      payee: requirements.pay_to
+      reference: settle.transaction
+    - state: paid
+      event: x402.settle.ok
+      role: facilitator
+      where: { step.name: charge }
+      field: step.amount
+      payer: step.payer
+      payee: requirements.pay_to
+      reference: settle.transaction
+    - state: paid
+      event: x402.capture.ok
+      role: facilitator
+      where: { step.name: capture }
+      from: held
+      field: step.amount
+      payer: step.payer
+      payee: requirements.pay_to
+      reference: settle.transaction
+    - state: refunded
+      event: x402.void.ok
+      role: facilitator
+      where: { step.name: void }
+      from: held
+      field: step.amount
+      payer: step.payer
+      payee: requirements.pay_to
+      reference: settle.transaction
+    - state: refunded
+      event: x402.refund.ok
+      role: facilitator
+      where: { step.name: refund }
+      from: paid
+      field: step.amount
+      payer: step.payer
+      payee: requirements.pay_to
+      reference: settle.transaction
   amount:
     - { event: chain.transfer.confirmed, field: amount }
+    - { event: chain.transfer.seen, field: amount }
     - { event: x402.settle.ok, role: facilitator, field: settle.amount }
     - { event: x402.settle.ok, role: facilitator, field: requirements.amount }
     - { event: "x402.*", role: facilitator, field: requirements.amount }
@@ -86,31 +139,52 @@ money:
     - { event: "x402.*", role: facilitator, field: payment.payer }
     - { event: x402.verify.ok, role: facilitator, field: verify.payer }
     - { event: x402.settle.ok, role: facilitator, field: settle.payer }
+    - { event: chain.transfer.confirmed, field: payer }
   payee:
     - { event: x402.settle.ok, role: facilitator, field: requirements.pay_to }
     - { event: "x402.*", role: facilitator, field: requirements.pay_to }
   reference:
     - { event: chain.transfer.confirmed, field: transaction }
+    - { event: chain.transfer.seen, field: transaction }
+    - { event: x402.capture.ok, role: facilitator, field: settle.transaction }
     - { event: x402.settle.ok, role: facilitator, field: settle.transaction }
     - { event: "x402.*", role: facilitator, field: settle.transaction }
   resource: [{ event: "x402.*", role: facilitator, field: resource.url }]
-  payment_id: [{ event: "x402.*", role: facilitator, field: payment.id }]
+  payment_id:
+    - { event: "x402.*", role: facilitator, field: payment.id }
+    # A voucher can be sent again, so it has an id only once it is charged.
+    - { event: "x402.*", role: facilitator, field: settle.payment_id }
+  purchase_id: [{ event: "x402.*", role: facilitator, field: purchase_id }]
   states:
+    - { state: refunded, when: [{ event: x402.refund.ok, role: facilitator, where: { step.left: "0" } }] }
     - { state: paid, verified: true, when: [{ event: chain.transfer.confirmed }] }
     - state: not_paid
       verified: true
-      when: [{ event: chain.authorization.expired }, { event: chain.authorization.canceled }]
+      when:
+        - { event: chain.authorization.expired }
+        - { event: chain.authorization.canceled }
+        - { event: chain.transaction.failed }
       holds: [deadline-passed]
       # An unused nonce proves nothing about a mechanism that does not spend that nonce.
       unless: [{ event: "x402.*", role: facilitator, where: { payment.kind: [permit, delegation, gateway, voucher, other] } }]
     - { state: unknown, when: [{ event: chain.transfer.missing }, { event: chain.transfer.mismatched }] }
     - { state: unknown, broken: [within-required-amount, exact-amount, required-network] }
+    - { state: paid, when: [{ event: chain.transfer.seen }] }
     - state: promised
       when:
         - { event: x402.settle.ok, role: facilitator, where: { settle.deferred: true } }
+        - { event: x402.settle.ok, role: facilitator, where: { settle.has_transaction: false } }
+        # As older runs say the same.
         - { event: x402.settle.ok, role: facilitator, where: { settle.transaction: "", settle.success: true } }
     - state: paid
       when: [{ event: x402.settle.ok, role: facilitator, where: { settle.success: true } }]
+    - state: paid
+      when: [{ event: x402.capture.ok, role: facilitator }]
+      amount: [{ sum: [{ event: x402.capture.ok, role: facilitator, field: step.amount }] }]
+    - { state: refunded, when: [{ event: x402.void.ok, role: facilitator }] }
+    - state: held
+      when: [{ event: x402.escrow.ok, role: facilitator, where: { step.name: hold } }]
+      unless: [{ event: x402.escrow.failed, role: facilitator }]
   next_steps:
     unknown:
       - when: [{ event: "x402.*", role: facilitator, where: { payment.kind: [gateway, voucher] } }]

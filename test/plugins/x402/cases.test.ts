@@ -26,7 +26,7 @@ describe("x402 payments by the official SDK on a local chain", () => {
     expect(await world.charged()).to.equal(PRICE);
     expect(world.allVerdicts()).to.eql(thrice("full paid"));
     const types = world.receipts()[0].events.map(({ event_type }) => event_type.replace("x402.payment.", ""));
-    expect(types).to.eql(["required", "creating", "submitted", "responded"]);
+    expect(types).to.eql(["required", "creating", "submitted", "sent", "responded", "x402.delivery.ok"]);
 
     await world.reconcile();
     const { receipts } = (await cliJson(["build", "--join", "--dir", world.dir])).runs[0];

@@ -1,22 +1,29 @@
-import { type PaymentKind, paymentIdOf, paymentOf } from "../wire/payment.js";
-import { safeError, safeMessage, safeToken } from "../wire/redact.js";
-import { isErrorStatus, isSuccess, settleFields } from "../wire/results.js";
-import { chosenOption, offerFields, optionsIn, resourceIn, settlesFirst, type Terms, termsOf } from "../wire/terms.js";
+import { digest } from "../wire/digest.js";
+import { type Identity, identityOf } from "../wire/identity.js";
+import { paymentOf } from "../wire/payment.js";
+import { safeError, safeToken, safeUrl } from "../wire/redact.js";
+import { type Subject, voucherIn } from "../wire/results.js";
+import { chosenOption, offerFields, optionsIn, resourceIn, type Terms, termsOf } from "../wire/terms.js";
 import { type Loose, loose } from "../wire/values.js";
+import { type Answer, eventsOfAnswer } from "./answers.js";
+import type { BodyEnd } from "./bodies.js";
 import { type Destination, perSink } from "./destination.js";
-import { type Purchase, Purchases } from "./purchases.js";
+import type { Labels } from "./options.js";
 import { MOST_IN_FLIGHT, Recent } from "./recent.js";
+import { newUseId, useKeyOf, WaitingUses } from "./uses.js";
 
 /** The places from which a payment's answer can be seen, nearest the wire first. */
-export type Vantage = "fetch" | "httpClient" | "client" | "mcpClient";
+export type Vantage = "wire" | "httpClient" | "client" | "mcpClient";
 
-export interface SignedPayment {
+export interface SignedPayment extends Subject {
+  /** The operation's id. It is the payment's too, unless the payload is reusable. */
   id: string;
-  kind: PaymentKind;
-  terms: Terms;
-  purchase: Purchase;
-  /** The first vantage to see an answer. The others then keep quiet. */
+  purchaseId?: string;
+  /** The first vantage that can see an answer. The others then keep quiet. */
   reporter?: Vantage;
+  /** `x402.payment.sent` is recorded. */
+  isSent?: boolean;
+  isDelivered?: boolean;
 }
 
 export interface Signing {
@@ -26,21 +33,26 @@ export interface Signing {
   startedAt?: string;
 }
 
-export interface Answer {
-  settlement?: Loose;
-  /** A second request for payment, which is how a seller turns one down. */
-  rejection?: Loose;
-  status?: number;
-  error?: unknown;
+/** What the wire shows of a paid request. */
+export interface SentRequest {
+  method: string;
+  url: string;
+  /** Absent if the body could not be hashed. */
+  hash?: string;
+  labels: Labels;
 }
 
 const SIGNATURE_TAIL = 12;
-const STATUS_UNSEEN = "add traceFetch, or trace an x402HTTPClient, to see the HTTP status";
+const LONGEST_KEY = 200;
 
 const stateFor = perSink(() => ({
-  payments: new Recent<SignedPayment>(MOST_IN_FLIGHT),
-  purchases: new Purchases(),
+  byKey: new Recent<SignedPayment>(MOST_IN_FLIGHT),
+  byObject: new WeakMap<Loose, SignedPayment>(),
+  unsent: new WaitingUses<SignedPayment>(),
   toolNames: new WeakMap<Loose, unknown>(),
+  offers: new WeakMap<Loose, Loose>(),
+  /** The offers that a hook is about to pay again, each with the purchase that it continues. */
+  recovered: new WeakMap<Loose, string>(),
 }));
 
 /** Turns what any vantage sees of a buyer's payments into events, once each. */
@@ -57,70 +69,111 @@ export class Buyer {
     this.#state.toolNames.set(offer, toolName);
   }
 
-  /** Records a payment unless it is known. Its id comes from what was signed, so the earlier steps are written now. */
-  signed(signed: Loose, { offer, option, startedAt }: Signing = {}): SignedPayment | undefined {
-    const id = paymentIdOf(signed);
-    if (id === undefined) return undefined;
-    // A nonce that is signed again has a new deadline, and without it the first one would pass for the last.
-    const key = id + String(loose(signed.payload).signature).slice(-SIGNATURE_TAIL);
-    const known = this.#state.payments.get(key);
+  /** A payment that was just signed. Its id comes from what was signed, so the earlier steps are written now. */
+  signed(signed: Loose, signing: Signing): SignedPayment | undefined {
+    const identity = identityOf(signed);
+    if (!identity) return undefined;
+    const payment = this.#knownOrNew(identity, signed, signing, true);
+    if (identity.isReusable) this.#state.unsent.leave(useKeyOf(identity, signed), payment);
+    this.#state.byObject.set(signed, payment);
+    if (signing.offer) this.#state.offers.set(signed, signing.offer);
+    return payment;
+  }
+
+  /** The payment that an SDK's hook speaks of. */
+  mentioned(signed: Loose, option?: unknown): SignedPayment | undefined {
+    const known = this.#state.byObject.get(signed);
     if (known) return known;
+    const identity = identityOf(signed);
+    if (!identity) return undefined;
+    return this.#state.byKey.get(keyOf(identity, signed)) ?? this.#record(identity, signed, { option }, true);
+  }
 
-    const chosen = chosenOption(option ? { accepted: option } : signed, offer);
-    const message = signed.resource || !offer ? signed : offer;
-    const terms = termsOf(message, chosen);
-    const payment = paymentOf(id, signed, chosen);
-    const purchase = this.#state.purchases.begin(
-      id,
-      payment,
-      resourceIn(message, chosen).url,
-      terms.requirements ?? {},
-    );
+  /** The payment in a request that is about to leave. From now on only the wire reports its answers. */
+  sending(signed: Loose, offer: Loose | undefined): SignedPayment | undefined {
+    const identity = identityOf(signed);
+    if (!identity) return undefined;
+    const unsent = identity.isReusable ? this.#state.unsent.take(useKeyOf(identity, signed)) : undefined;
+    const payment = unsent ?? this.#knownOrNew(identity, signed, { offer }, false);
+    payment.reporter = "wire";
+    return payment;
+  }
 
-    if (offer) this.#accepted(id, offer, terms, startedAt);
-    this.#destination.record("x402.payment.creating", id, { ...terms }, startedAt);
-    this.#destination.record("x402.payment.submitted", id, { ...terms, payment, purchase_id: purchase.id });
-    const entry = { id, kind: payment.kind, terms, purchase };
-    this.#state.payments.set(key, entry);
-    return entry;
+  /** Records the request that a payment is for, unless that is known. The book finds repeats by its hash and payer. */
+  sent(payment: SignedPayment, { method, url, hash, labels }: SentRequest): void {
+    if (payment.isSent) return;
+    payment.isSent = true;
+    payment.purchaseId ??= labels.purchase_id;
+    const request = { method: safeToken(method), hash, payer: payment.payment.payer?.toLowerCase() ?? "unknown" };
+    const resource = payment.terms.resource?.url ? undefined : { url: safeUrl(url) };
+    this.#destination.record("x402.payment.sent", payment.id, { request, resource, ...labels });
   }
 
   refused(error: unknown, { offer = {}, startedAt }: Signing): void {
     const id = crypto.randomUUID();
     const options = optionsIn(offer);
     const terms = termsOf(offer, options.length === 1 ? options[0] : undefined);
+    const labels = this.#labelsAtSigning(offer, options[0], terms);
     this.#destination.record("x402.payment.required", id, offerFields(offer, terms), startedAt);
-    this.#destination.record("x402.payment.creation_failed", id, { ...terms, error: safeError(error) });
+    this.#destination.record("x402.payment.creation_failed", id, { ...terms, error: safeError(error), ...labels });
   }
 
   answered(payment: SignedPayment, vantage: Vantage, answer: Answer): void {
     payment.reporter ??= vantage;
     if (payment.reporter !== vantage) return;
-    const { settlement, rejection, status, error } = answer;
-    const settle = settlement && settleFields(settlement, payment.kind);
-    const verify =
-      !settlement && rejection ? { is_valid: false, invalid_reason: safeMessage(rejection.error) } : undefined;
-    const silence = !settle && !verify && status ? { message: `the seller answered HTTP ${status}` } : undefined;
-    const fields = { ...payment.terms, settle, verify, error: safeError(error) ?? silence, response_status: status };
-    const hasGoods = !error && (status === undefined ? isSuccess(settlement) : !isErrorStatus(status));
-    // A seller that settles first sends the same header when its handler fails.
-    const isUnseen = hasGoods && status === undefined && settlesFirst(payment.terms);
-    this.#destination.record(answerType(payment, answer, hasGoods && !isUnseen), payment.id, fields);
-    if (isUnseen) this.#destination.record("x402.delivery.unseen", payment.id, { reason: STATUS_UNSEEN });
-
-    if (hasGoods) this.#state.purchases.finish(payment.purchase);
-    else if (isSuccess(settlement)) this.undelivered(payment, "error_status", { status, error });
-    else if (payment.purchase.isNamed) this.awaitRetry(payment);
+    for (const [type, fields] of eventsOfAnswer(payment, answer)) this.#destination.record(type, payment.id, fields);
   }
 
-  undelivered(payment: SignedPayment, reason: string, { status, error }: Answer): void {
-    const fields = { reason, response_status: status, error: safeError(error) };
-    this.#destination.record("x402.delivery.failed", payment.id, fields);
-    if (payment.purchase.isNamed) this.awaitRetry(payment);
+  /** What to call when the body of a successful answer has ended. */
+  bodyEnd(payment: SignedPayment): BodyEnd {
+    return (cut) =>
+      this.#destination.guard("body", () => {
+        if (payment.isDelivered) return;
+        payment.isDelivered = !cut;
+        const fields = cut ? { reason: "body_cut", error: safeError(cut.error) } : {};
+        this.#destination.record(cut ? "x402.delivery.failed" : "x402.delivery.ok", payment.id, fields);
+      });
   }
 
-  awaitRetry(payment: SignedPayment): void {
-    this.#state.purchases.awaitRetry(payment.purchase);
+  /** A hook has had the SDK sign again for the same offer, so the two payments are one purchase. */
+  recovered(payment: SignedPayment, signed: Loose): void {
+    payment.purchaseId ??= payment.id;
+    const offer = this.#state.offers.get(signed);
+    if (offer) this.#state.recovered.set(offer, payment.purchaseId);
+    this.#destination.record("x402.payment.recovered", payment.id, { purchase_id: payment.purchaseId });
+  }
+
+  #knownOrNew(identity: Identity, signed: Loose, signing: Signing, isFromSdk: boolean): SignedPayment {
+    const known = identity.isReusable ? undefined : this.#state.byKey.get(keyOf(identity, signed));
+    return known ?? this.#record(identity, signed, signing, isFromSdk);
+  }
+
+  #record(identity: Identity, signed: Loose, { offer, option, startedAt }: Signing, isFromSdk: boolean): SignedPayment {
+    const paymentId = identity.isReusable ? undefined : digest(identity.text);
+    const id = paymentId ?? newUseId();
+    const chosen = chosenOption(option ? { accepted: option } : signed, offer);
+    const message = signed.resource || !offer ? signed : offer;
+    const terms = termsOf(message, chosen);
+    const payment = paymentOf(paymentId, signed, chosen);
+
+    // On the wire, labels are a function of the request, and come with it.
+    const labels = isFromSdk ? this.#labelsAtSigning(message, chosen, terms) : {};
+    const { identifier, payer } = payment;
+    const identified = identifier && digest(`purchase ${payer} ${terms.requirements?.pay_to} ${identifier}`);
+    const purchaseId = labels.purchase_id ?? identified ?? (offer && this.#state.recovered.get(offer));
+    if (offer) this.#state.recovered.delete(offer);
+
+    if (offer) this.#accepted(id, offer, terms, startedAt);
+    this.#destination.record("x402.payment.creating", id, terms, startedAt);
+    const submitted = { ...terms, payment, purchase_id: purchaseId, tags: labels.tags };
+    this.#destination.record("x402.payment.submitted", id, submitted);
+    const entry = { id, payment, terms, purchaseId, voucher: voucherIn(signed) };
+    this.#state.byKey.set(keyOf(identity, signed), entry);
+    return entry;
+  }
+
+  #labelsAtSigning(message: Loose, option: Loose | undefined, terms: Terms): Labels {
+    return this.#destination.labels(() => ({ url: resourceIn(message, option).url, ...terms.requirements }));
   }
 
   #accepted(id: string, offer: Loose, terms: Terms, at: string | undefined): void {
@@ -131,9 +184,8 @@ export class Buyer {
   }
 }
 
-function answerType({ terms }: SignedPayment, { settlement, rejection }: Answer, hasGoods: boolean): string {
-  if (!settlement) return rejection ? "x402.verify.failed" : "x402.payment.failed";
-  if (!isSuccess(settlement)) return "x402.settle.failed";
-  // After a failed handler, the header holds the deposit or its refund, and does not say which.
-  return terms.requirements?.payment_flow === "escrow" && !hasGoods ? "x402.escrow.ok" : "x402.payment.responded";
+/** A nonce that is signed again has a new deadline, and without the signature the first one would pass for the last. */
+function keyOf({ text }: Identity, signed: Loose): string {
+  const tail = String(loose(signed.payload).signature).slice(-SIGNATURE_TAIL);
+  return (text.length > LONGEST_KEY ? digest(text) : text) + tail;
 }

@@ -1,63 +1,93 @@
-import { isErrorStatus, isSuccess } from "../wire/results.js";
-import { paymentIn, settlementIn } from "../wire/values.js";
-import { type CaptureOptions, Destination, isDisabled } from "./destination.js";
-import { ReceivedPayment, watchesFor } from "./payee.js";
+import { TraceError } from "@haia-trace/core";
+import { type HeaderReader, type Loose, offerIn, paymentIn, settlementIn } from "../wire/values.js";
+import { BodyCopy, LARGEST_REFUSAL_BYTES, objectIn } from "./bodies.js";
+import { Destination, isDisabled } from "./destination.js";
+import { Attachment } from "./observe.js";
+import type { CaptureOptions } from "./options.js";
+import { type IncomingRequest, Sales } from "./sales.js";
 
 /** The parts of Node's `IncomingMessage` that are read. */
-interface IncomingRequest {
+export interface NodeRequest {
   method?: string;
   url?: string;
   originalUrl?: string;
   headers: Record<string, unknown>;
-  socket?: { destroyed?: boolean };
+  socket?: { destroyed?: boolean } | null;
 }
 
 /** The parts of Node's `ServerResponse` that are read. */
-interface OutgoingResponse {
+export interface NodeResponse {
   statusCode: number;
   getHeader(name: string): unknown;
   once(event: "finish" | "close", listener: () => void): unknown;
 }
 
-export type TraceMiddleware = (request: IncomingRequest, response: OutgoingResponse, next?: () => void) => void;
+export type TraceMiddleware = (request: NodeRequest, response: NodeResponse, next?: () => void) => void;
+
+const WRONG_FRAMEWORK =
+  "traceMiddleware() is for node:http and Express, and is recording nothing here. With Hono, use traceHandler(app.fetch)";
 
 /** Records whether each paid request got its response. For node:http and Express, before the payment middleware. */
-export function traceMiddleware(options?: CaptureOptions): TraceMiddleware {
-  const destination = isDisabled() ? undefined : new Destination(options, "server");
+export function traceMiddleware<Request extends NodeRequest>(options?: CaptureOptions<Request>): TraceMiddleware {
+  const destination = isDisabled() ? undefined : Destination.checked(options, "server");
+  const sales = destination && new Sales(destination);
   return (request, response, next) => {
-    destination?.guard("request", () => watchRequest(destination, request, response));
+    // Hono and Koa pass their `next` second, and answer 500 unless it is called.
+    if (typeof response === "function") {
+      destination?.report(new TraceError("invalid_option", WRONG_FRAMEWORK));
+      return (response as () => void)();
+    }
+    if (sales) destination.guard("request", () => watchRequest(destination, sales, request, response));
     return next?.();
   };
 }
 
-function watchRequest(destination: Destination, request: IncomingRequest, response: OutgoingResponse): void {
-  const signed = paymentIn((name) => request.headers[name]);
-  const payment = signed && new ReceivedPayment(destination, signed);
-  const id = payment?.id;
-  if (!payment || id === undefined) return;
-  payment.arrived({ method: request.method, path: request.originalUrl ?? request.url });
+function watchRequest(destination: Destination, sales: Sales, incoming: NodeRequest, response: NodeResponse): void {
+  const path = incoming.originalUrl ?? incoming.url;
+  const place = `${incoming.headers.host} ${path}`;
+  const request: IncomingRequest = { method: incoming.method, path, place, forUser: () => incoming };
+  const signed = paymentIn((name) => incoming.headers[name]);
+  const sale = signed && sales.begin(signed, request);
+  const refusal = copyRefusal(destination, response);
+  const header = headerReader(response);
 
-  const watches = watchesFor(destination);
-  const watch = watches.get(id) ?? { requests: 0, isTraced: false };
-  watch.requests++;
-  watches.set(id, watch);
-
-  onceEnded(request, response, (wasSent) =>
+  onceEnded(incoming, response, (wasSent) =>
     destination.guard("response", () => {
-      if (--watch.requests === 0) watches.delete(id);
-      if (!watch.isTraced) recordSettlement(payment, response);
-      const response_status = wasSent ? response.statusCode : undefined;
-      if (wasSent && !isErrorStatus(response_status))
-        return destination.record("x402.delivery.ok", id, { response_status });
-      destination.record("x402.delivery.failed", id, {
-        reason: wasSent ? "error_status" : "connection_lost",
-        response_status,
-      });
+      const { statusCode: status } = response;
+      if (sale) {
+        const refused = status === 402 ? { ...refusal(), ...offerIn(header) } : undefined;
+        sale.replied({ status, settlement: settlementIn(header), refusal: refused });
+        sale.ended(wasSent ? undefined : "connection_lost");
+      } else if (status === 402) {
+        sales.challenged(request);
+        if (!header("payment-required")) sales.offered(request, refusal());
+      }
     }),
   );
 }
 
-function onceEnded({ socket }: IncomingRequest, response: OutgoingResponse, tell: (wasSent: boolean) => void): void {
+/** Protocol v1 has its offer, and its reason for refusing a payment, only in the body of a 402. */
+function copyRefusal(destination: Destination, response: NodeResponse): () => Loose | undefined {
+  let copy: BodyCopy | undefined;
+  const attachment = new Attachment(response as unknown as Loose, destination);
+  for (const method of ["write", "end"]) {
+    attachment.method(method, (chunk) => {
+      if (response.statusCode !== 402) return undefined;
+      copy ??= new BodyCopy(LARGEST_REFUSAL_BYTES);
+      copy.add(chunk);
+      return undefined;
+    });
+  }
+  return () => objectIn(copy?.bytes());
+}
+
+/** Node keeps the headers that were given only to `writeHead` nowhere but in the text that it sent. */
+function headerReader(response: NodeResponse): HeaderReader {
+  const sent = (): string => String((response as { _header?: unknown })._header);
+  return (name) => response.getHeader(name) ?? new RegExp(`^${name}: (.*)$`, "im").exec(sent())?.[1];
+}
+
+export function onceEnded({ socket }: NodeRequest, response: NodeResponse, tell: (wasSent: boolean) => void): void {
   let hasEnded = false;
   const end = (wasSent: boolean): void => {
     if (!hasEnded) tell(wasSent);
@@ -67,13 +97,4 @@ function onceEnded({ socket }: IncomingRequest, response: OutgoingResponse, tell
   response.once("finish", () => end(!socket?.destroyed));
   response.once("close", () => end(false));
   if (socket?.destroyed) end(false);
-}
-
-/** With no `trace`, the response's header is the only word of a settlement. */
-function recordSettlement(payment: ReceivedPayment, response: OutgoingResponse): void {
-  const settlement = settlementIn((name) => response.getHeader(name));
-  if (!settlement) return;
-  if (isSuccess(settlement) && !payment.settlesFirst) payment.verified({ isValid: true, payer: settlement.payer });
-  // After a failed handler, the header holds a deposit or its refund, and does not say which.
-  payment.settled(settlement, isErrorStatus(response.statusCode) ? undefined : "after-handler");
 }

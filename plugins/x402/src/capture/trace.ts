@@ -1,14 +1,25 @@
 import { TraceError } from "@haia-trace/core";
 import { isRecord } from "@haia-trace/core/adapter";
+import type { Requirements } from "../wire/terms.js";
 import type { Loose } from "../wire/values.js";
-import { tapClient, tapHttpClient, tapMcpClient } from "./client-taps.js";
-import { type CaptureOptions, Destination, isDisabled, type Role } from "./destination.js";
+import { watchClient, watchHttpClient, watchMcpClient } from "./client-hooks.js";
+import { Destination, isDisabled, type Role } from "./destination.js";
 import { Attachment, hasMethod } from "./observe.js";
-import { tapFacilitator, tapHttpResourceServer, tapResourceServer } from "./server-taps.js";
+import type { CaptureOptions } from "./options.js";
+import {
+  watchFacilitator,
+  watchFacilitatorClient,
+  watchHttpResourceServer,
+  watchResourceServer,
+} from "./server-hooks.js";
 
-export type TraceKind = "client" | "httpClient" | "mcpClient" | "resourceServer" | "httpResourceServer" | "facilitator";
+export type TraceKind =
+  "client" | "httpClient" | "mcpClient" | "resourceServer" | "httpResourceServer" | "facilitator" | "facilitatorClient";
 
-export interface TraceOptions extends CaptureOptions {
+/** `trace` sees no request, so its `tags` and `purchase` functions are given the resource's URL and the terms. */
+export type TracedRequest = Requirements & { url?: string };
+
+export interface TraceOptions extends CaptureOptions<TracedRequest> {
   /** What the instance is, if its shape does not tell. */
   kind?: TraceKind;
 }
@@ -30,7 +41,7 @@ interface Shape {
   role: Role;
   /** Any one of these methods marks the kind. */
   marks: string[];
-  tap(attachment: Attachment, destination: Destination): void;
+  watch(attachment: Attachment, destination: Destination): void;
   /** What it wraps, and the property that holds it. Without that property, it may have the inner hooks itself. */
   wraps?: { kind: TraceKind; at: string };
 }
@@ -40,30 +51,31 @@ const SHAPES: Record<TraceKind, Shape> = {
   mcpClient: {
     role: "client",
     marks: ["onBeforePayment", "onAfterPayment"],
-    tap: tapMcpClient,
+    watch: watchMcpClient,
     wraps: { kind: "client", at: "paymentClient" },
   },
   httpClient: {
     role: "client",
     marks: ["onPaymentRequired"],
-    tap: tapHttpClient,
+    watch: watchHttpClient,
     wraps: { kind: "client", at: "client" },
   },
-  client: { role: "client", marks: ["onBeforePaymentCreation", "onAfterPaymentCreation"], tap: tapClient },
+  client: { role: "client", marks: ["onBeforePaymentCreation", "onAfterPaymentCreation"], watch: watchClient },
   httpResourceServer: {
     role: "server",
     marks: ["onProtectedRequest"],
-    tap: tapHttpResourceServer,
+    watch: watchHttpResourceServer,
     wraps: { kind: "resourceServer", at: "server" },
   },
-  resourceServer: { role: "server", marks: ["onVerifiedPaymentCanceled", "verifyPayment"], tap: tapResourceServer },
-  facilitator: { role: "facilitator", marks: ["onBeforeVerify", "onBeforeSettle"], tap: tapFacilitator },
+  resourceServer: { role: "server", marks: ["onVerifiedPaymentCanceled", "verifyPayment"], watch: watchResourceServer },
+  facilitator: { role: "facilitator", marks: ["onBeforeVerify", "onBeforeSettle"], watch: watchFacilitator },
+  facilitatorClient: { role: "server", marks: ["getSupported"], watch: watchFacilitatorClient },
 };
 
 type Reach = Pick<TraceResult, "attached" | "missing">;
 
 const results = new WeakMap<object, TraceResult>();
-const tapped = new WeakMap<object, Partial<Record<TraceKind, Reach>>>();
+const watched = new WeakMap<object, Partial<Record<TraceKind, Reach>>>();
 
 /** Records the payments that pass through an x402 client, resource server or facilitator. Never throws. */
 export function trace(instance: unknown, options?: TraceOptions): TraceResult {
@@ -72,7 +84,7 @@ export function trace(instance: unknown, options?: TraceOptions): TraceResult {
   if (known) return known;
 
   const kind = new Destination(options, undefined).guard("trace", () => kindOf(instance, options?.kind));
-  const destination = new Destination(options, kind && SHAPES[kind].role);
+  const destination = Destination.checked(options, kind && SHAPES[kind].role, ["kind"]);
   const reach = kind && destination.guard("trace", () => attach(instance as Loose, kind, destination));
   const result = resultOf(kind, reach ?? { attached: [], missing: [] });
   announce(result, destination);
@@ -88,11 +100,15 @@ function kindOf(instance: unknown, given: TraceKind | undefined): TraceKind | un
 
 function attach(instance: Loose, kind: TraceKind, destination: Destination): Reach {
   // Circle's GatewayClient only forwards its hooks, to the scheme that does the work.
-  const own = tapOnce(
+  const own = watchOnce(
     kind === "client" && isRecord(instance.batchScheme) ? instance.batchScheme : instance,
     kind,
     destination,
   );
+  const facilitatorClients = kind === "resourceServer" && instance.facilitatorClients;
+  for (const client of Array.isArray(facilitatorClients) ? facilitatorClients.filter(isRecord) : []) {
+    watchOnce(client, "facilitatorClient", destination);
+  }
   const { wraps } = SHAPES[kind];
   if (!wraps) return own;
   const wrapped = instance[wraps.at];
@@ -101,13 +117,13 @@ function attach(instance: Loose, kind: TraceKind, destination: Destination): Rea
   return { attached: [...own.attached, ...named(inner.attached)], missing: [...own.missing, ...named(inner.missing)] };
 }
 
-function tapOnce(instance: Loose, kind: TraceKind, destination: Destination): Reach {
-  const earlier = tapped.get(instance);
+function watchOnce(instance: Loose, kind: TraceKind, destination: Destination): Reach {
+  const earlier = watched.get(instance);
   if (earlier?.[kind]) return earlier[kind];
   const attachment = new Attachment(instance, destination);
-  SHAPES[kind].tap(attachment, destination);
+  SHAPES[kind].watch(attachment, destination);
   const reach = { attached: attachment.attached, missing: attachment.missing };
-  tapped.set(instance, { ...earlier, [kind]: reach });
+  watched.set(instance, { ...earlier, [kind]: reach });
   return reach;
 }
 
@@ -119,10 +135,10 @@ function resultOf(kind: TraceKind | undefined, { attached, missing }: Reach): Tr
 
 function announce({ kind, attached, missing, ok, complete }: TraceResult, destination: Destination): void {
   if (complete) {
-    destination.record("trace.attached", undefined, { kind, attached });
+    destination.announce("trace.attached", { kind, attached });
     return;
   }
-  destination.record(ok ? "trace.attach_partial" : "trace.attach_failed", undefined, { kind, attached, missing });
+  destination.announce(ok ? "trace.attach_partial" : "trace.attach_failed", { kind, attached, missing });
   const problem = ok
     ? `trace() will miss some events: this ${kind} has no ${missing.join(", ")}`
     : "trace() is recording nothing: pass it an x402 client, resource server or facilitator";

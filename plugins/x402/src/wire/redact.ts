@@ -1,7 +1,9 @@
+import { digest } from "./digest.js";
 import { loose } from "./values.js";
 
 const LONGEST_TEXT = 240;
 const LONGEST_URL = 500;
+const LONGEST_SEARCHED = 2000;
 const CUT = "[redacted]";
 
 // A Solana transaction id has 88 characters, and an ECDSA signature 130 or more.
@@ -17,11 +19,28 @@ export function safeToken(value: unknown): string | undefined {
   return typeof text === "string" && TOKEN.test(text) ? text : CUT;
 }
 
-/** A URL or path without its credentials, parameters, query or fragment. */
+/** A number in decimal. Some send it in hex, which a template cannot compare. */
+export function safeAmount(value: unknown): string | undefined {
+  const text = safeToken(value);
+  return text && /^0x[\da-f]+$/i.test(text) ? String(BigInt(text)) : text;
+}
+
+/** A URL or path without its credentials, parameters, query or fragment, or any part of its path that may be a key. */
 export function safeUrl(value: unknown): string | undefined {
   if (typeof value !== "string") return undefined;
   const bare = value.replace(/[?#].*/s, "").replace(/^([^/]*\/\/)[^/]*@/, "$1");
-  return bare.replace(/;.*/s, "").slice(0, LONGEST_URL);
+  const [, origin = "", path = ""] = /^([^/]*\/\/[^/;]*)?([^;]*)/.exec(bare.slice(0, LONGEST_SEARCHED)) ?? [];
+  return (origin + path.replace(LONG_SEGMENT, maskedIfOpaque)).slice(0, LONGEST_URL);
+}
+
+const LONG_SEGMENT = /[^/]{16,}/g;
+// A word, in lower, upper or camel case, with a short number at most; a number such as a date; or a tag such as "4o".
+const PLAIN_PIECE = /^(?:(?:[A-Z]?[a-z]{1,15}(?:[A-Z][a-z]{2,15})*|[A-Z]{1,12})\d{0,4}|\d{0,8}|\d{1,3}[a-z]{1,2})$/;
+
+/** The hash keeps two resources apart, and is too short to help in guessing a key. */
+function maskedIfOpaque(segment: string): string {
+  const isPlain = segment.split(/%[\dA-F]{2}|[^A-Za-z\d]/).every((piece) => PLAIN_PIECE.test(piece));
+  return isPlain ? segment : `[redacted-${digest(segment).slice(0, 8)}]`;
 }
 
 /** The seller's own public words for what it sells. */
@@ -50,9 +69,18 @@ export function safeMessage(value: unknown): string | undefined {
   const [line = ""] = value.slice(0, LONGEST_TEXT).split("\n", 1);
   const words = line.trim().split(/\s+/);
   const end = words.findIndex((word, at) => !ALLOWED_WORD.test(word) || ANNOUNCES_SECRET.test(words[at - 1] ?? ""));
-  if (end >= 0) return [...words.slice(0, end), CUT].join(" ");
+  if (end >= 0) return [...words.slice(0, end), quotedCodeIn(value) ?? CUT].join(" ");
   // A cut can turn the start of a secret into a plain word.
   return (line.length < LONGEST_TEXT ? words : [...words.slice(0, -1), CUT]).join(" ");
+}
+
+const QUOTED_CODE = new RegExp(
+  `"(?:invalid_?[rR]eason|error_?(?:[rR]eason|[tT]ype)|error|code|reason)"\\s*:\\s*"(${PART}(?:_${PART}){1,12})"`,
+);
+
+/** The SDK quotes a facilitator's whole answer, of which only the code is worth keeping. */
+function quotedCodeIn(text: string): string | undefined {
+  return QUOTED_CODE.exec(text.slice(0, LONGEST_SEARCHED))?.[1];
 }
 
 export interface SafeError {

@@ -1,7 +1,10 @@
-import { safeLabel, safeMessage, safeToken, safeUrl } from "./redact.js";
-import { type Loose, loose, wholeNumber } from "./values.js";
+import { networkIdOf } from "./networks.js";
+import { safeAmount, safeLabel, safeMessage, safeToken, safeUrl } from "./redact.js";
+import { firstOf, type Loose, loose, wholeNumber } from "./values.js";
 
 const MOST_OPTIONS_RECORDED = 16;
+const AMOUNT_KEYS = ["amount", "maxAmountRequired", "max_amount_required"];
+const PAYEE_KEYS = ["payTo", "pay_to"];
 
 export type Requirements = {
   scheme?: string;
@@ -11,6 +14,7 @@ export type Requirements = {
   pay_to?: string;
   max_timeout_seconds?: number;
   payment_flow?: string;
+  capture_mode?: string;
 };
 
 export type Terms = {
@@ -20,19 +24,23 @@ export type Terms = {
 };
 
 function requirementsOf(option: Loose): Requirements {
+  const { paymentFlow, captureMode, autoCapture } = loose(option.extra);
+  const isAuthCapture = option.scheme === "auth-capture";
   return {
     scheme: safeToken(option.scheme),
     network: safeToken(option.network),
     asset: safeToken(option.asset),
-    amount: safeToken(option.amount ?? option.maxAmountRequired),
-    pay_to: safeToken(option.payTo),
-    max_timeout_seconds: wholeNumber(option.maxTimeoutSeconds),
-    payment_flow: safeToken(loose(option.extra).paymentFlow),
+    amount: safeAmount(firstOf(option, AMOUNT_KEYS)),
+    pay_to: safeToken(firstOf(option, PAYEE_KEYS)),
+    max_timeout_seconds: wholeNumber(option.maxTimeoutSeconds ?? option.max_timeout_seconds),
+    payment_flow: safeToken(paymentFlow ?? (isAuthCapture && !autoCapture ? "escrow" : undefined)),
+    capture_mode: safeToken(captureMode),
   };
 }
 
 /** Protocol v2 describes the resource on the offer and on the payment, and v1 on each option. */
 export function resourceIn(message: Loose, option: Loose | undefined): Loose {
+  if (typeof message.resource === "string") return { url: message.resource };
   if (message.resource) return loose(message.resource);
   return { url: option?.resource, description: option?.description, mimeType: option?.mimeType };
 }
@@ -51,6 +59,11 @@ export function termsOf(message: Loose, option: Loose | undefined): Terms {
 /** Whether the flow settles before the handler runs, and has no verification of its own. */
 export function settlesFirst({ requirements }: Terms): boolean {
   return requirements?.payment_flow === "upfront" || requirements?.payment_flow === "escrow";
+}
+
+/** Whether `auth-capture` first holds the money, to capture or void it in a later step. */
+export function holdsFirst({ requirements }: Terms): boolean {
+  return requirements?.scheme === "auth-capture" && requirements.payment_flow === "escrow";
 }
 
 export function optionsIn(offer: Loose | undefined): Loose[] {
@@ -73,12 +86,19 @@ export function chosenOption(payment: Loose, offer: Loose | undefined): Loose {
   const fitting = optionsIn(offer).filter(
     (option) =>
       agrees(signed.scheme, option.scheme) &&
-      agrees(signed.network, option.network) &&
-      agrees(signed.payTo, option.payTo) &&
-      agrees(signed.amount, option.amount ?? option.maxAmountRequired),
+      agrees(networkIdOf(signed.network) ?? signed.network, networkIdOf(option.network) ?? option.network) &&
+      (isPermit(option) || agrees(signed.payTo, firstOf(option, PAYEE_KEYS))) &&
+      agrees(signed.amount, firstOf(option, AMOUNT_KEYS)),
   );
   const [first] = fitting;
-  return first && fitting.every(({ asset }) => asset === first.asset) ? first : signed;
+  return first && fitting.every((option) => option.asset === first.asset && isPermit(option) === isPermit(first))
+    ? first
+    : signed;
+}
+
+/** A permit is made out to its spender, who need not be the payee. */
+function isPermit(option: Loose): boolean {
+  return loose(option.extra).primaryType === "Permit";
 }
 
 function agrees(signed: unknown, offered: unknown): boolean {

@@ -129,7 +129,7 @@ describe("x402 capture is passive", () => {
     const env = { NODE_OPTIONS: "--import=data:text/javascript,process.stderr.isTTY=true" };
     const [advice, ...events] = (await runSupport("party-process.ts", ["buyer"], env)).stderr.split("\n");
     expect(advice).to.include("createRunEventWriter");
-    expect(decodeEventLines(events.join("\n"))).to.have.length(5);
+    expect(decodeEventLines(events.join("\n"))).to.have.length(7);
   });
 
   it("records nothing with HAIA_TRACE_DISABLE=1", async () => {

@@ -1,19 +1,16 @@
 import { termsOf } from "../wire/terms.js";
-import { type HeaderReader, type Loose, loose, offerIn, settlementIn, wholeNumber } from "../wire/values.js";
-import { type Answer, Buyer, type Vantage } from "./buyer.js";
+import { type HeaderReader, type Loose, loose, wholeNumber } from "../wire/values.js";
+import { type Answer, httpAnswer } from "./answers.js";
+import { Buyer, type Vantage } from "./buyer.js";
 import type { Destination } from "./destination.js";
 import type { Attachment, CallObserver } from "./observe.js";
-
-export function answerIn(header: HeaderReader, status: number | undefined): Answer {
-  return { settlement: settlementIn(header), rejection: status === 402 ? offerIn(header) : undefined, status };
-}
 
 function present(value: unknown): Loose | undefined {
   return value ? loose(value) : undefined;
 }
 
 /** `x402Client`, and Circle's `BatchEvmScheme`. */
-export function tapClient(attachment: Attachment, destination: Destination): void {
+export function watchClient(attachment: Attachment, destination: Destination): void {
   const buyer = new Buyer(destination);
 
   const creating: CallObserver = (first, second) => {
@@ -35,15 +32,15 @@ export function tapClient(attachment: Attachment, destination: Destination): voi
 
   const answering: CallObserver = (context) => {
     const { paymentPayload, requirements, settleResponse, paymentRequired, error } = loose(context);
-    const payment = buyer.signed(loose(paymentPayload), { option: requirements });
+    const payment = buyer.mentioned(loose(paymentPayload), requirements);
     if (!payment) return undefined;
     // Circle passes the first offer whatever the answer was: no sign of a rejection, but its only word of the resource.
     payment.terms.resource ??= termsOf(loose(paymentRequired), undefined).resource;
-    const rejection = payment.kind === "gateway" ? undefined : present(paymentRequired);
+    const rejection = payment.payment.kind === "gateway" ? undefined : present(paymentRequired);
     buyer.answered(payment, "client", { settlement: present(settleResponse), rejection, error });
     return {
       resolved(result) {
-        if (loose(result).recovered) buyer.awaitRetry(payment);
+        if (loose(result).recovered) buyer.recovered(payment, loose(paymentPayload));
       },
     };
   };
@@ -52,15 +49,15 @@ export function tapClient(attachment: Attachment, destination: Destination): voi
 }
 
 /** `x402HTTPClient`, which unlike the client inside it sees the status and v1 answers. */
-export function tapHttpClient(attachment: Attachment, destination: Destination): void {
+export function watchHttpClient(attachment: Attachment, destination: Destination): void {
   const answered = answerRecorder(new Buyer(destination), "httpClient");
   const isWatched = attachment.method("processPaymentResult", (signed, header, status) =>
-    answered(signed, answerIn(header as HeaderReader, wholeNumber(status))),
+    answered(signed, httpAnswer(header as HeaderReader, wholeNumber(status))),
   );
   if (!isWatched) attachment.missing.push("processPaymentResult");
 }
 
-export function tapMcpClient(attachment: Attachment, destination: Destination): void {
+export function watchMcpClient(attachment: Attachment, destination: Destination): void {
   const buyer = new Buyer(destination);
   const answered = answerRecorder(buyer, "mcpClient");
   attachment.hooks({
@@ -72,7 +69,7 @@ export function tapMcpClient(attachment: Attachment, destination: Destination): 
 
 function answerRecorder(buyer: Buyer, vantage: Vantage): (signed: unknown, answer: Answer) => undefined {
   return (signed, answer) => {
-    const payment = buyer.signed(loose(signed));
+    const payment = buyer.mentioned(loose(signed));
     if (payment) buyer.answered(payment, vantage, answer);
   };
 }
