@@ -16,7 +16,7 @@ events:
     meaning: An attempt was about to be sent. `minted` says that its id was new, and `new` that a second payment was meant.
     fields:
       - *common
-      - [attempt, minted, new, reused_id, tags.*, entries.**, evidence.*, fulfills.*, rail]
+      - [attempt, minted, new, reused_id, withheld, tags.*, entries.**, evidence.*, fulfills.*, rail]
       - [consume_usage.**, meter_usage.**, bill_usage.**]
   axorum.intent.posted:
     roles: [agent]
@@ -63,7 +63,7 @@ events:
   axorum.answer.discarded:
     roles: [agent]
     meaning: The caller stopped waiting, so it did not hear how the attempt ended.
-    fields: [*common]
+    fields: [*common, attempt]
   axorum.permit.used:
     roles: [agent]
     proof: true

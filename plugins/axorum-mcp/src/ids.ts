@@ -23,3 +23,8 @@ export function mintTransactionId(): string {
   const random = crypto.randomUUID().replaceAll("-", "").slice(13);
   return encodeId("txn", `${time}7${random}`);
 }
+
+/** The id that a SHA-256 digest always gives: a UUIDv8, the version for ids that are derived. */
+export function derivedTransactionId(digest: string): string {
+  return encodeId("txn", `${digest.slice(0, 12)}8${digest.slice(13, 16)}8${digest.slice(17, 32)}`);
+}

@@ -67,6 +67,9 @@ checks:
   - id: one-outcome
     once: { event: "axorum.*", field: posted }
     explanation: the ledger said both that the intent posted and that it did not
+  - id: one-payment
+    once: { event: axorum.permit.used, field: payment_id }
+    explanation: more than one payment was signed under this permit
 
 money:
   direction: out

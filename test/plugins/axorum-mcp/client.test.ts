@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { setTimeout } from "node:timers/promises";
 import { expect } from "chai";
 import { createLedgerClient, mintTransactionId } from "haia-trace/axorum";
 import {
@@ -161,7 +162,7 @@ describe("the Axorum client", () => {
         amended({ reason: token, receipt: { token } }),
       );
       const results = [];
-      while (ledger.faults.length > 0) results.push(await client.submitIntent(payment()));
+      while (ledger.faults.length > 0) results.push(await client.submitIntent(payment("1", { new: true })));
       ledger.readFaults.push(({ reply, request }) => reply(500, request.headers));
       const error = await failureOf(client.obligations());
       const everything = JSON.stringify([results, events, error, error.stack, error.cause]);
@@ -192,20 +193,22 @@ describe("the Axorum client", () => {
       expect(faults).to.eql(["disk full", "disk full", lostId, "disk full"]);
     });
 
-    for (const [disk, flush] of Object.entries({
-      hangs: () => new Promise(() => {}),
-      fails: () => expect.fail("EIO"),
-    })) {
-      it(`starts to sync the id before the request leaves, and posts though the sync ${disk}`, async () => {
+    for (const [disk, flush, expected] of [
+      ["is slow", () => setTimeout(100), ["synced"]],
+      ["hangs", () => new Promise(() => {}), ["warned"]],
+      ["fails", () => expect.fail("EIO"), ["warned"]],
+    ] as const) {
+      it(`waits for the id to be synced before the request leaves, and posts though the disk ${disk}`, async () => {
         const steps: string[] = [];
         const writer = {
           write: ({ event_type }) => steps.push(event_type) > 0,
-          flush: () => steps.push("flush") && flush(),
+          flush: () => flush().then(() => void steps.push("synced")),
           close() {},
         };
         ledger.faults.push((exchange) => steps.push("POST") && passOn(exchange));
-        await createLedgerClient({ ...ledger.config, writer, onError() {} }).submitIntent(payment());
-        expect(steps).to.eql(["axorum.intent.submitted", "flush", "POST", "axorum.intent.posted"]);
+        const onError = () => steps.push("warned");
+        await createLedgerClient({ ...ledger.config, timeoutMs: 2000, writer, onError }).submitIntent(payment());
+        expect(steps).to.eql(["axorum.intent.submitted", ...expected, "POST", "axorum.intent.posted"]);
       });
     }
 

@@ -1,3 +1,4 @@
+import { WIRE_ERROR_CODES } from "@axorum/client";
 import { expect } from "chai";
 import { createLedgerClient, mintTransactionId } from "haia-trace/axorum";
 import {
@@ -43,6 +44,9 @@ describe("the outcome of an Axorum submission", () => {
       "a proxy's 408 in JSON": afterCommit(answering(408, "timeout")),
       "a 500 with a known code": afterCommit(answering(500, "gateway_error")),
       "a 409 with a new code": afterCommit(answering(409, "commit_in_progress")),
+      "a gateway's 422 in place of the 200": afterCommit(answering(422, "invalid_response")),
+      "a gateway's 400": afterCommit(answering(400, "bad_request")),
+      "a known code under another status": afterCommit(answering(403, "commit_unavailable")),
       "an unconfirmed commit": afterCommit(answering(503, "commit_unavailable", { reason: "view change" })),
       "an unreadable 200": afterCommit(({ reply }) => reply(200, "OK")),
       "200 {}": afterCommit(({ reply }) => reply(200, {})),
@@ -92,6 +96,27 @@ describe("the outcome of an Axorum submission", () => {
       expect(receipt().money.state).to.equal("not_paid");
     });
 
+    it("has the same codes in the client and in the template", async () => {
+      for (const code of WIRE_ERROR_CODES) {
+        for (const status of [400, 401, 403, 404, 409, 422, 503, 507]) {
+          const { client, receipt } = recordingClient(ledger.config);
+          ledger.faults.push(answering(status, code));
+          const { posted } = await client.submitIntent(payment());
+          expect(receipt().money.state, `${status} ${code}`).to.equal(posted === false ? "not_paid" : "unknown");
+        }
+      }
+    });
+
+    it("does not include what an earlier version recorded as rejected under a gateway's code", async () => {
+      const first = recordingClient(ledger.config);
+      ledger.faults.push(answering(422, "invalid_response"));
+      const { transaction } = await first.client.submitIntent(payment());
+      const stored = [first.events[0], { ...first.events[1], event_type: "axorum.intent.rejected" }];
+      expect(receiptsOf(stored)[0].money.state).to.equal("unknown");
+      const next = createLedgerClient({ ...ledger.config, history: () => stored });
+      expect(await next.submitIntent(payment())).to.include({ transaction, reused_id: true });
+    });
+
     it("is not sent if the POST cannot connect", async () => {
       const brief = await startLedger();
       const client = createLedgerClient(brief.config);
@@ -105,7 +130,7 @@ describe("the outcome of an Axorum submission", () => {
       [401, "unknown_agent"],
       [403, "attestation"],
       [421, "not_primary"],
-      [422, "a_new_law"],
+      [422, "capability_mapping"],
       [507, "substrate_rejected"],
     ] as const) {
       it(`is rejected on ${status} ${code}`, async () => {

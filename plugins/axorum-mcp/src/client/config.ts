@@ -63,7 +63,11 @@ export function settingsOf(config: LedgerConfig, names: Names = OPTION_NAMES): S
     problems.push(messageOf(error));
   }
   if (!baseUrl || problems.length > 0) throw configError(problems.join("\n"));
-  return { baseUrl, agentUri, attestation, timeoutMs, isSandbox: agentUri.startsWith(`agent://${SANDBOX_HOST}/`) };
+  return { baseUrl, agentUri, attestation, timeoutMs, isSandbox: isSandboxAgent(agentUri) };
+}
+
+export function isSandboxAgent(agentUri: string): boolean {
+  return agentUri.startsWith(`agent://${SANDBOX_HOST}/`);
 }
 
 /** Reads and checks the AXORUM_* variables. An empty one counts as unset. */

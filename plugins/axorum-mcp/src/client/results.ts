@@ -1,4 +1,5 @@
 import type { Binding } from "../intent/contract.js";
+import type { Terms } from "../intent/terms.js";
 
 // The ledger's answers are passed on whole, with every integer as text. These types name the parts that we rely on.
 
@@ -40,22 +41,27 @@ export interface Judgement extends TransactionRecord {
   verdict: string;
 }
 
-interface SubmissionBase {
+export interface SubmissionFacts {
   transaction: string;
   sandbox: boolean;
-  /** Whether the writer took every event of this attempt. */
+  /** Whether every event of this attempt was stored. */
   recorded: boolean;
+  /** No id was given, and that of an identical intent whose answer was lost was used. */
+  reused_id: boolean;
   [field: string]: unknown;
 }
 
 /** The ledger judged the intent and keeps the verdict under its id. */
-export interface JudgedSubmission extends SubmissionBase {
+export interface JudgedSubmission extends SubmissionFacts {
   outcome: "posted" | "refused";
   posted: boolean;
   verdict: string;
+  /** What posted, in minor units, if the entries are in one currency. */
+  amount?: string;
+  currency?: string;
 }
 
-export interface FailedSubmission extends SubmissionBase {
+export interface FailedSubmission extends SubmissionFacts {
   /**
    * `rejected`: the ledger turned this attempt away. `not_sent`: it never left. `unknown`: it, or an earlier attempt
    * under the id, may have posted.
@@ -69,6 +75,14 @@ export interface FailedSubmission extends SubmissionBase {
 }
 
 export type Submission = JudgedSubmission | FailedSubmission;
+
+export interface RecentIntent extends Omit<Terms, "effect_hash"> {
+  transaction: string;
+  submitted_at: string;
+  outcome: Submission["outcome"];
+  verdict?: string;
+  code?: string;
+}
 
 export const PERMITTING_VERDICTS: readonly string[] = ["Permitted", "ObligatedPending", "ObligatedFulfilled"];
 

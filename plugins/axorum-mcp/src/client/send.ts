@@ -1,7 +1,8 @@
-import { type IntentEnvelope, isKnownErrorCode, MAX_PINS } from "@axorum/client";
+import { type IntentEnvelope, MAX_PINS } from "@axorum/client";
 import { LedgerError } from "../errors.js";
 import { isId } from "../ids.js";
 import { isJudgementOf } from "./answers.js";
+import { provesRejection } from "./rejections.js";
 import type { Request } from "./request.js";
 import type { FailedSubmission, Judgement } from "./results.js";
 
@@ -50,13 +51,9 @@ async function post(envelope: Omit<IntentEnvelope, "attestation">, request: Requ
   }
 }
 
-/** Only an answer that the contract defines as "nothing was written" is a rejection. A proxy can send anything else. */
 function outcomeOf({ code, status }: LedgerError): Failure["outcome"] {
   if (status === undefined) return RAISED_BEFORE_SENDING.includes(code) ? "not_sent" : "unknown";
-  if (code === "commit_unavailable") return "unknown";
-  if (status === 400 || status === 422 || (status === 507 && code === "substrate_rejected")) return "rejected";
-  const isDefined = isKnownErrorCode(code) || code === "transaction_reused";
-  return isDefined && [401, 403, 409, 421].includes(status) ? "rejected" : "unknown";
+  return provesRejection(status, code) ? "rejected" : "unknown";
 }
 
 function policyNowInForce(ending: Ending): string | undefined {

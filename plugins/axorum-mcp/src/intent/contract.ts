@@ -40,6 +40,8 @@ export interface Intent extends Partial<Record<(typeof USAGE_MOVES)[number], Usa
   evidence?: string[];
   /** The idempotency key. Give it to retry; leave it out for a new intent. */
   transaction?: string;
+  /** A second payment is meant, though an earlier intent was just like it. */
+  new?: boolean;
   fulfills?: string[];
   rail?: string;
 }

@@ -24,7 +24,7 @@ function id(prefix: IdPrefix, description?: string): Schema {
   return patterned(idPattern(prefix), { expected }, description);
 }
 
-function object(required: Record<string, Schema>, optional: Record<string, Schema> = {}): ObjectSchema {
+export function object(required: Record<string, Schema>, optional: Record<string, Schema> = {}): ObjectSchema {
   const properties = { ...required, ...optional };
   return { type: "object", properties, required: Object.keys(required), additionalProperties: false };
 }
@@ -98,6 +98,10 @@ export const INTENT_SCHEMA: ObjectSchema = object(
   },
   {
     transaction: id("txn", "Only to retry: the id from the earlier result. Leave it out for a new intent."),
+    new: {
+      type: "boolean",
+      description: "True only if you mean a second payment that is just like an earlier one. Never on a retry.",
+    },
     bindings: {
       type: "object",
       additionalProperties: { ...binding, minProperties: 1, maxProperties: 1 },

@@ -14,6 +14,8 @@ export interface Terms {
   justification_hash: string;
   /** Covers what the intent does and leaves out its reasons, which a model rewords when it retries. */
   effect_hash: string;
+  /** It approves a payment that is made elsewhere. */
+  permit?: true;
 }
 
 export async function termsOf(intent: Intent, content: WireContent): Promise<Terms> {
@@ -29,6 +31,11 @@ export async function termsOf(intent: Intent, content: WireContent): Promise<Ter
   };
 }
 
+/** Equal for two intents that give the same justification and evidence. */
+export function groundsOf({ justification_hash }: Terms, evidence: unknown): string {
+  return JSON.stringify([justification_hash, evidence ?? []]);
+}
+
 function moneyOf(entries: readonly Entry[]): Pick<Terms, "amount" | "currency"> {
   const [first, ...others] = totalsOf(entries, "Debit");
   if (!first) return { amount: "0" };
@@ -40,7 +47,7 @@ function onlyAccount(entries: readonly Entry[], side: Entry["side"]): string | u
   return others.length > 0 ? undefined : first;
 }
 
-async function sha256(text: string): Promise<string> {
+export async function sha256(text: string): Promise<string> {
   const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text));
   return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

@@ -1,6 +1,5 @@
 import type { LedgerClient } from "../client/client.js";
-import type { RecentIntent } from "../client/journal.js";
-import type { Obligation } from "../client/results.js";
+import type { Obligation, RecentIntent } from "../client/results.js";
 import { LedgerError } from "../errors.js";
 import { sentence } from "./submission.js";
 

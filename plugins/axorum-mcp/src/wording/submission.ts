@@ -11,6 +11,10 @@ const POSTED = new Map([
   ],
 ]);
 
+const REUSED =
+  "An identical intent was on record with no answer given, so its id was reused and this is the same payment. " +
+  'For a second payment, submit it with --new or "new": true.';
+
 export function withSandboxNotice(isSandbox: boolean, text: string): string {
   return isSandbox ? `[Sandbox: no real money] ${text}` : text;
 }
@@ -18,16 +22,17 @@ export function withSandboxNotice(isSandbox: boolean, text: string): string {
 /** What happened to a submission, in a few sentences. The ledger's own words in it are not escaped. */
 export function describeSubmission(submission: Submission): string {
   const text = isJudged(submission) ? describeVerdict(submission) : describeFailure(submission);
-  return withSandboxNotice(submission.sandbox, text);
+  return withSandboxNotice(submission.sandbox, submission.reused_id ? `${text} ${REUSED}` : text);
 }
 
-function describeVerdict({ posted, verdict, replayed, reason }: JudgedSubmission): string {
+function describeVerdict({ posted, verdict, replayed, reason, amount, currency }: JudgedSubmission): string {
   const headline = posted
     ? (POSTED.get(verdict) ?? `Posted, under a verdict that this version does not know (${verdict}).`)
     : "Refused: nothing posted. The policy in force forbids this action, and the ledger has recorded the refusal.";
   const why = isRecord(reason) ? reason.message : reason;
   return [
     headline,
+    ...(posted && typeof amount === "string" && currency ? [describeAmount(amount, currency)] : []),
     ...(typeof why === "string" ? [`The ledger's reason: ${sentence(why)}`] : []),
     ...(replayed === true ? ["This is the stored verdict of an earlier attempt; nothing new was posted."] : []),
   ].join(" ");
@@ -45,6 +50,10 @@ function describeFailure({ outcome, posted, code, message }: FailedSubmission): 
   if (posted === false) return `${headline}: nothing posted. Cause: ${cause}`;
   const caveat = earlier || " If this id was sent before, that attempt may have.";
   return `${headline}: this attempt posted nothing.${caveat} Cause: ${cause}`;
+}
+
+export function describeAmount(minor: string | undefined, currency: string): string {
+  return `Amount: ${minor} minor units of ${currency}.`;
 }
 
 export function sentence(text: string): string {

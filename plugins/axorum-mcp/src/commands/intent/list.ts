@@ -1,6 +1,6 @@
 import { alignColumns, safeText, TraceCommand } from "@haia-trace/kit";
 import { Flags } from "@oclif/core";
-import type { RecentIntent } from "../../client/journal.js";
+import type { RecentIntent } from "../../client/results.js";
 import { printReading, readFlags } from "../../local/read-command.js";
 import { readRecentIntents } from "../../wording/reads.js";
 
