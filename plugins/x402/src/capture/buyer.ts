@@ -4,7 +4,7 @@ import { paymentOf } from "../wire/payment.js";
 import { safeError, safeToken, safeUrl } from "../wire/redact.js";
 import { type Subject, voucherIn } from "../wire/results.js";
 import { chosenOption, offerFields, optionsIn, resourceIn, type Terms, termsOf } from "../wire/terms.js";
-import { type Loose, loose } from "../wire/values.js";
+import { asText, type Loose, loose } from "../wire/values.js";
 import { type Answer, eventsOfAnswer } from "./answers.js";
 import type { BodyEnd } from "./bodies.js";
 import { type Destination, perSink } from "./destination.js";
@@ -186,6 +186,6 @@ export class Buyer {
 
 /** A nonce that is signed again has a new deadline, and without the signature the first one would pass for the last. */
 function keyOf({ text }: Identity, signed: Loose): string {
-  const tail = String(loose(signed.payload).signature).slice(-SIGNATURE_TAIL);
+  const tail = asText(loose(signed.payload).signature).slice(-SIGNATURE_TAIL);
   return (text.length > LONGEST_KEY ? digest(text) : text) + tail;
 }

@@ -1,6 +1,6 @@
 import { TraceError } from "@haia-trace/core";
 import { hashOfPlainRequest } from "../wire/request-hash.js";
-import { type HeaderReader, loose, settlementIn } from "../wire/values.js";
+import { type HeaderReader, loose, paymentIn, settlementIn } from "../wire/values.js";
 import { hashOfRequest, onStreamEnd, refusalIn } from "./bodies.js";
 import { Destination, isDisabled } from "./destination.js";
 import { observed } from "./observe.js";
@@ -22,14 +22,15 @@ export function traceFetch<Fetch extends AnyFetch>(fetch: Fetch, options?: Captu
 export function watchFetch<Fetch extends AnyFetch>(fetch: Fetch, destination: Destination): Fetch {
   const requests = new PaidRequests(destination);
 
-  function unpaid(input: unknown, response: IncomingResponse): void {
+  function unpaid(input: unknown, init: unknown, response: IncomingResponse): void {
     requests.unpaid(() => urlOf(input), response);
-    if (settlementIn(response.header)) destination.report(new TraceError("invalid_option", MISPLACED));
+    if (!settlementIn(response.header) || paymentIn(requestHeaders(input, init))) return;
+    destination.report(new TraceError("invalid_option", MISPLACED));
   }
 
   return observed(fetch, "fetch", destination, (input, init) => {
     const paid = requests.begin(requestHeaders(input, init), () => describeRequest(input, init));
-    if (!paid) return { resolved: (response) => unpaid(input, describeResponse(response as Response)) };
+    if (!paid) return { resolved: (response) => unpaid(input, init, describeResponse(response as Response)) };
     return {
       resolved: (response) => paid.responded(describeResponse(response as Response)),
       rejected: (error) => paid.failed(error),

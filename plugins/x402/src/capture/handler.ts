@@ -19,8 +19,8 @@ export function traceHandler<Handler extends AnyHandler>(handler: Handler, optio
     if (response?.status !== 402) return;
     const described = describeRequest(request);
     sales.challenged(described);
-    if (response.headers.has("payment-required")) return;
-    destination.whenKnown("offer", refusalIn(response), (offer) => sales.offered(described, offer));
+    const offer = offerIn((name) => response.headers.get(name)) ?? refusalIn(response);
+    destination.whenKnown("offer", offer, (known) => sales.offered(described, known));
   }
 
   return observed(handler, "handler", destination, (given, environment) => {

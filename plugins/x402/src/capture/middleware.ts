@@ -60,7 +60,7 @@ function watchRequest(destination: Destination, sales: Sales, incoming: NodeRequ
         sale.ended(wasSent ? undefined : "connection_lost");
       } else if (status === 402) {
         sales.challenged(request);
-        if (!header("payment-required")) sales.offered(request, refusal());
+        sales.offered(request, offerIn(header) ?? refusal());
       }
     }),
   );

@@ -5,12 +5,12 @@ import { Recent } from "./recent.js";
 const MOST_PLACES_REMEMBERED = 1024;
 const MOST_OPTIONS_REMEMBERED = 32;
 
-/** A v1 payment does not name its asset. The offer does, in the body of the 402 before it. */
-export class V1Offers {
+/** What was lately offered at each URL. A v1 payment does not name its asset, and the offer before it does. */
+export class Offers {
   readonly #byPlace = new Recent<Loose>(MOST_PLACES_REMEMBERED);
 
-  for(place: string, signed: Loose): Loose | undefined {
-    return signed.accepted ? undefined : this.#byPlace.get(place);
+  at(place: string): Loose | undefined {
+    return this.#byPlace.get(place);
   }
 
   note(place: string, offer: Loose | undefined): void {

@@ -4,7 +4,7 @@ import { type Answer, httpAnswer } from "./answers.js";
 import type { BodyEnd } from "./bodies.js";
 import { Buyer, type SignedPayment } from "./buyer.js";
 import type { Destination } from "./destination.js";
-import { V1Offers } from "./offers.js";
+import { Offers } from "./offers.js";
 
 // The buyer's one path from the wire. Each stack only says what its requests and responses hold.
 
@@ -29,7 +29,7 @@ export interface IncomingResponse {
 export class PaidRequests {
   readonly #destination: Destination;
   readonly #buyer: Buyer;
-  readonly #offers = new V1Offers();
+  readonly #offers = new Offers();
 
   constructor(destination: Destination) {
     this.#destination = destination;
@@ -44,7 +44,7 @@ export class PaidRequests {
 
   beginWith(signed: Loose, request: OutgoingRequest): PaidRequest | undefined {
     const { method, url } = request;
-    const payment = this.#buyer.sending(signed, this.#offers.for(url, signed));
+    const payment = this.#buyer.sending(signed, signed.accepted ? undefined : this.#offers.at(url));
     if (!payment) return undefined;
     const labels = this.#destination.labels(() => request.forUser());
     const sent = (hash: string | undefined): void => this.#buyer.sent(payment, { method, url, hash, labels });

@@ -3,7 +3,7 @@ import { identityOf } from "../wire/identity.js";
 import { type Payment, paymentOf } from "../wire/payment.js";
 import { safeError, safeMessage, safeToken, safeUrl } from "../wire/redact.js";
 import { isSuccess, type Subject, settleFields, verifyFields, voucherIn } from "../wire/results.js";
-import { chosenOption, holdsFirst, resourceIn, settlesFirst, type Terms, termsOf } from "../wire/terms.js";
+import { chosenOption, holdsFirst, isOffered, resourceIn, settlesFirst, type Terms, termsOf } from "../wire/terms.js";
 import { type Loose, loose, wholeNumber } from "../wire/values.js";
 import type { Destination } from "./destination.js";
 import { EscrowSteps } from "./escrow-steps.js";
@@ -34,6 +34,11 @@ export class ReceivedPayment implements Subject {
   readonly id: string | undefined;
   readonly payment: Payment;
   readonly terms: Terms;
+  /**
+   * The terms, if they are known to be the seller's. Anyone can pay themselves and send the proof here, so reconcile
+   * believes no terms that it finds only on a request.
+   */
+  readonly ownTerms: Terms | undefined;
   readonly voucher: Subject["voucher"];
   readonly #destination: Destination;
   readonly #payload: Loose;
@@ -46,6 +51,7 @@ export class ReceivedPayment implements Subject {
     this.id = paymentId ?? (identity && useId());
     this.payment = paymentOf(paymentId, signed, option);
     this.terms = termsOf(signed, option);
+    this.ownTerms = requirements || isOffered(option, offer) ? this.terms : undefined;
     this.voucher = voucherIn(signed);
     this.#destination = destination;
     this.#payload = loose(signed.payload);
@@ -72,6 +78,12 @@ export class ReceivedPayment implements Subject {
   verified(result: Loose): void {
     const verify = verifyFields(result);
     this.#record(verify.is_valid ? "x402.verify.ok" : "x402.verify.failed", { verify });
+  }
+
+  /** The reply asked for payment again, and `trace` is not there to see why. */
+  turnedAway(refusal: Loose): void {
+    const verify = verifyFields({ ...refusal, isValid: false });
+    this.#destination.record("x402.verify.failed", this.id, { ...this.ownTerms, verify });
   }
 
   /** `phase` is the seller's SDK's word for when it settles. A facilitator has none. */

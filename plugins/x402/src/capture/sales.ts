@@ -1,8 +1,8 @@
 import { identityOf } from "../wire/identity.js";
-import { isErrorStatus, reasonIn } from "../wire/results.js";
-import { type Loose, loose } from "../wire/values.js";
+import { isErrorStatus } from "../wire/results.js";
+import type { Loose } from "../wire/values.js";
 import { type Destination, perSink } from "./destination.js";
-import { V1Offers } from "./offers.js";
+import { Offers } from "./offers.js";
 import { ReceivedPayment, type RequestLine, requestFields } from "./received-payment.js";
 import { MOST_IN_FLIGHT, Recent } from "./recent.js";
 import { newUseId, useKeyOf, WaitingUses } from "./uses.js";
@@ -61,7 +61,7 @@ export function reuseKeyOf({ role }: Destination, signed: Loose): string | undef
 
 export class Sales {
   readonly #destination: Destination;
-  readonly #offers = new V1Offers();
+  readonly #offers = new Offers();
 
   constructor(destination: Destination) {
     this.#destination = destination;
@@ -69,7 +69,7 @@ export class Sales {
 
   /** Undefined if what the request carries is not a payment. */
   begin(signed: Loose, request: IncomingRequest): Sale | undefined {
-    const offer = this.#offers.for(request.place, signed);
+    const offer = this.#offers.at(request.place);
     const payment = new ReceivedPayment(this.#destination, { signed, offer, useId: newUseId });
     if (payment.id === undefined) return undefined;
     payment.arrived(request, this.#destination.labels(request.forUser));
@@ -118,7 +118,7 @@ export class Sale {
     if (this.#watch.isTraced) return;
     const { settlement, refusal } = reply;
     if (settlement) this.#payment.reported(settlement, !isFailure(reply));
-    else if (refusal) this.#payment.verified({ error: reasonIn(refusal), payer: loose(refusal).payer });
+    else if (refusal) this.#payment.turnedAway(refusal);
   }
 
   /** Only the first call counts. `fault` is why the reply did not leave whole. */
@@ -130,7 +130,7 @@ export class Sale {
       this.#destination.record("x402.delivery.ok", this.#id, { response_status: this.#reply.status });
     } else if (this.#owesGoods()) {
       const fields = { reason: fault ?? "error_status", response_status: fault ? undefined : this.#reply.status };
-      this.#destination.record("x402.delivery.failed", this.#id, fields);
+      this.#destination.record("x402.delivery.failed", this.#id, { ...this.#payment.ownTerms, ...fields });
     }
     if (--this.#watch.requests === 0) this.#state.watches.delete(this.#id);
   }

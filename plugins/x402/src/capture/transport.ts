@@ -2,7 +2,7 @@ import { TraceError } from "@haia-trace/core";
 import { type McpReply, paymentInCall, replyIn } from "../wire/mcp.js";
 import { hashOfPlainRequest } from "../wire/request-hash.js";
 import { resourceIn } from "../wire/terms.js";
-import { type Loose, loose, paymentIn } from "../wire/values.js";
+import { asText, type Loose, loose, paymentIn } from "../wire/values.js";
 import { Destination, isDisabled } from "./destination.js";
 import { Attachment, hasMethod, type Outcome, observed } from "./observe.js";
 import type { CaptureOptions } from "./options.js";
@@ -69,7 +69,7 @@ function attach(transport: Loose, buyer: Destination, seller: Destination): void
 
 function placeOf({ method, params }: Loose): string {
   const { name, uri } = loose(params);
-  return String(name ?? uri ?? method);
+  return asText(name ?? uri ?? method);
 }
 
 function canceledId({ method, params }: Loose): unknown {
@@ -134,7 +134,7 @@ class CallsMade {
   }
 
   #begin(signed: Loose, message: Loose): PaidRequest | undefined {
-    const [method, url, option] = [String(message.method), placeOf(message), loose(signed.accepted)];
+    const [method, url, option] = [asText(message.method), placeOf(message), loose(signed.accepted)];
     // A transport has no URL, and two servers may each have a tool of one name.
     const target = JSON.stringify([option.payTo, resourceIn(signed, option).url, url]).replaceAll("#", "%23");
     const hash = (): string | undefined =>

@@ -96,14 +96,15 @@ function urlOf(request: ClientRequest): string {
 
 function describeResponse(destination: Destination, response: IncomingMessage): IncomingResponse {
   function watchBody(tell: BodyEnd, copy?: BodyCopy): void {
-    // The parser pushes the body whether or not anyone reads it.
+    // The parser pushes the body however it is read.
     new Attachment(response as unknown as Loose, destination).method("push", (chunk) => {
       if (chunk === null && response.complete) tell();
       else copy?.add(chunk);
       return undefined;
     });
     response.prependOnceListener("close", () => {
-      if (!response.complete) tell({ error: response.errored ?? "the connection closed" });
+      // With no error, it is the program that threw the rest away.
+      if (!response.complete && (response.errored || copy)) tell({ error: response.errored });
     });
   }
 

@@ -2,7 +2,7 @@ import { nonceOfLifecycleStep } from "./auth-capture.js";
 import { isCounter, isDelegation } from "./mechanism.js";
 import { networkIdOf } from "./networks.js";
 import { withoutFeePayerSignature } from "./solana.js";
-import { type Loose, loose } from "./values.js";
+import { asText, type Loose, loose } from "./values.js";
 
 /** What tells a signed payload from every other. It rests only on what the buyer sent, so all sides agree on it. */
 export interface Identity {
@@ -61,7 +61,7 @@ export function authorizationIn(payload: Loose): Loose {
 
 /** A replay must not become a new payment by spelling a number in another way. */
 function canonical(value: unknown): string {
-  const text = String(value).trim().toLowerCase();
+  const text = asText(value).trim().toLowerCase();
   if (/^\d{1,100}$/.test(text)) return BigInt(text).toString(16);
   return text.replace(/^0x0*(?=.)/, "");
 }

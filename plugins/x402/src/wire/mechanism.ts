@@ -1,5 +1,5 @@
 import { networkIdOf } from "./networks.js";
-import { type Loose, loose } from "./values.js";
+import { asText, type Loose, loose } from "./values.js";
 
 /** How a payment moves money. A payload's shape only suggests that, so whatever is in doubt is `other`. */
 export type PaymentKind =
@@ -27,7 +27,7 @@ export function kindOf(payload: Loose, option: Loose): PaymentKind {
     EIP3009_SCHEMES.includes(option.scheme) &&
     EIP3009_TYPES.includes(extra.primaryType ?? undefined) &&
     (extra.assetTransferMethod ?? "eip3009") === "eip3009" &&
-    /^0x[\da-f]{64}$/i.test(String(nonce)) &&
+    /^0x[\da-f]{64}$/i.test(asText(nonce)) &&
     (option.extra !== undefined || !isCounter(nonce));
   return isEip3009 ? "eip3009" : "other";
 }
@@ -39,7 +39,7 @@ export function isDelegation(payload: Loose): boolean {
 
 /** A nonce that is too small to be random. Each token and each chain counts for itself, so it names no one payment. */
 export function isCounter(nonce: unknown): boolean {
-  return /^(?:0*\d{1,10}|0x0*[\da-f]{1,8})$/i.test(String(nonce).trim());
+  return /^(?:0*\d{1,10}|0x0*[\da-f]{1,8})$/i.test(asText(nonce).trim());
 }
 
 /** Whether a success means only that the payment was accepted, to be settled later in a batch. */

@@ -16,7 +16,7 @@ const TOKEN = /^[\w.:+/-]{1,100}$/;
 export function safeToken(value: unknown): string | undefined {
   if (value === undefined || value === null || value === "") return undefined;
   const text = typeof value === "bigint" || Number.isSafeInteger(value) ? String(value) : value;
-  return typeof text === "string" && TOKEN.test(text) ? text : CUT;
+  return typeof text === "string" && TOKEN.test(text) && !text.includes("://") ? text : CUT;
 }
 
 /** A number in decimal. Some send it in hex, which a template cannot compare. */
@@ -35,7 +35,8 @@ export function safeUrl(value: unknown): string | undefined {
 
 const LONG_SEGMENT = /[^/]{16,}/g;
 // A word, in lower, upper or camel case, with a short number at most; a number such as a date; or a tag such as "4o".
-const PLAIN_PIECE = /^(?:(?:[A-Z]?[a-z]{1,15}(?:[A-Z][a-z]{2,15})*|[A-Z]{1,12})\d{0,4}|\d{0,8}|\d{1,3}[a-z]{1,2})$/;
+const PLAIN_PIECE =
+  /^(?:(?:[A-Z]?[a-z]{1,15}(?:[A-Z][a-z]{2,15}|By|Id|Of|To)*|[A-Z]{1,12})\d{0,4}|\d{0,8}|\d{1,3}[a-z]{1,2})$/;
 
 /** The hash keeps two resources apart, and is too short to help in guessing a key. */
 function maskedIfOpaque(segment: string): string {
@@ -43,9 +44,14 @@ function maskedIfOpaque(segment: string): string {
   return isPlain ? segment : `[redacted-${digest(segment).slice(0, 8)}]`;
 }
 
-/** The seller's own public words for what it sells. */
+/** The seller's own public words for what it sells, which may quote the URL that was asked for. */
 export function safeLabel(value: unknown): string | undefined {
-  return typeof value === "string" ? value.slice(0, LONGEST_TEXT) : undefined;
+  return typeof value === "string"
+    ? value
+        .slice(0, LONGEST_SEARCHED)
+        .replace(/\bhttps?:\/\/\S+/gi, (url) => safeUrl(url) ?? "")
+        .slice(0, LONGEST_TEXT)
+    : undefined;
 }
 
 const PART = "(?:[a-z]{1,20}|x402|(?:eip|erc)\\d{2,4}|permit2|v\\d)";

@@ -1,6 +1,6 @@
 import { networkIdOf } from "./networks.js";
 import { safeAmount, safeLabel, safeMessage, safeToken, safeUrl } from "./redact.js";
-import { firstOf, type Loose, loose, wholeNumber } from "./values.js";
+import { asText, firstOf, type Loose, loose, wholeNumber } from "./values.js";
 
 const MOST_OPTIONS_RECORDED = 16;
 const AMOUNT_KEYS = ["amount", "maxAmountRequired", "max_amount_required"];
@@ -70,6 +70,15 @@ export function optionsIn(offer: Loose | undefined): Loose[] {
   return Array.isArray(offer?.accepts) ? offer.accepts.map(loose) : [];
 }
 
+/** Whether an offer has an option with the same scheme, network, asset, amount and payee. */
+export function isOffered(option: Loose, offer: Loose | undefined): boolean {
+  const essenceOf = (given: Loose): string => {
+    const { scheme, network, asset, amount, pay_to } = requirementsOf(given);
+    return [scheme, network, asset, amount, pay_to].join(" ");
+  };
+  return optionsIn(offer).some((offered) => essenceOf(offered) === essenceOf(option));
+}
+
 export function offerFields(offer: Loose, { x402_version, resource }: Terms): Loose {
   const accepts = optionsIn(offer).slice(0, MOST_OPTIONS_RECORDED).map(requirementsOf);
   return { x402_version, error: safeMessage(offer.error), resource, accepts };
@@ -102,5 +111,5 @@ function isPermit(option: Loose): boolean {
 }
 
 function agrees(signed: unknown, offered: unknown): boolean {
-  return signed === undefined || String(signed).toLowerCase() === String(offered).toLowerCase();
+  return signed === undefined || asText(signed).toLowerCase() === asText(offered).toLowerCase();
 }

@@ -9,6 +9,15 @@ export function loose(value: unknown): Loose {
   return isRecord(value) ? value : EMPTY;
 }
 
+/** `String`, which throws for an object that has a `toString` of its own. */
+export function asText(value: unknown): string {
+  try {
+    return String(value);
+  } catch {
+    return JSON.stringify(value);
+  }
+}
+
 export function wholeNumber(value: unknown): number | undefined {
   return Number.isSafeInteger(value) ? (value as number) : undefined;
 }

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { expect } from "chai";
 import fc from "fast-check";
 import { safeMessage, safeToken, safeUrl } from "../../../../plugins/x402/src/wire/redact.js";
@@ -48,6 +49,46 @@ describe("x402 redaction", () => {
       "https://api.example.com/a@b",
     );
     expect(safeUrl("/report?hunter")).to.equal("/report");
+  });
+
+  it("keeps the code in a facilitator's answer, and nothing else of it", () => {
+    const answer = '{"payer":"0xabc","invalidReason":"self_send_not_allowed","invalidMessage":"https://rpc/hunter"}';
+    expect(safeMessage(`Facilitator verify failed (400): ${answer}`)).to.equal(
+      "Facilitator verify failed (400): self_send_not_allowed",
+    );
+    expect(safeMessage('failed: {"error":"sk_live_4eC39HqLyjWDarjtT1"}')).to.equal("failed: [redacted]");
+  });
+
+  it("masks a long opaque segment of a path, and keeps resources apart", () => {
+    const keys = Array.from({ length: 2000 }, (_, at) =>
+      createHash("sha256").update(String(at)).digest().subarray(0, 24),
+    );
+    for (const encoding of ["hex", "base64url"] as const) {
+      const urls = keys.map((key) => safeUrl(`https://api.example.com/v2/${key.toString(encoding).slice(0, 32)}/x`));
+      for (const url of urls) expect(url).to.match(/^https:\/\/api\.example\.com\/v2\/\[redacted-[\da-f]{8}\]\/x$/);
+      expect(new Set(urls).size).to.equal(keys.length);
+    }
+    for (const key of [
+      "3f2b8c1e-9a4d-4e7b-b1c6-0d5e8f7a9b2c",
+      "bot123456789:AAHdqTcvCH1vGWJxfSeofSAs0K5PALDsaw",
+      "qhzvtkwmxbnrplcfgdsjyaeuoiqhzvtk",
+    ]) {
+      expect(safeUrl(`/${key}`)).to.include("redacted");
+    }
+  });
+
+  it("keeps a path that is made of words", () => {
+    for (const path of [
+      "how-to-build-an-agent-in-2026",
+      "getTokenBalancesByOwner",
+      "report_2026-01-31.json",
+      "gpt-4o-mini-transcribe",
+      "San%20Francisco%2C%20CA",
+    ]) {
+      expect(safeUrl(`https://a1b2c3d4e5f6g7h8i9.example.com/${path}`)).to.equal(
+        `https://a1b2c3d4e5f6g7h8i9.example.com/${path}`,
+      );
+    }
   });
 
   it("marks a value that it cannot keep, so that a check still sees one", () => {
