@@ -51,6 +51,8 @@ export interface Filter {
   /** The payment that an operation of exactly this id belongs to. */
   operation?: string;
   purchaseId?: string;
+  /** What has a receipt with one of these references. */
+  reference?: string | string[];
 }
 
 export interface Page {
@@ -104,6 +106,8 @@ export interface Payment extends Unit {
   payment_id?: string;
   purchase_id?: string;
   tags: Record<string, string>;
+  /** The names of the templates that saw it, as `x402-buyer + x402-seller`. */
+  templates: string;
   /** In a filtered list, those that pass the filter: they add up to the filter's totals. */
   movements: Movement[];
   /** The one that decided the state comes first. */
@@ -149,8 +153,11 @@ export interface FindingCount {
   count: number;
 }
 
+/** `money`, `verified`, `template` and `run` are tested on the receipt itself, and the rest on its payment. */
 export interface ReceiptFilter extends Filter {
   status?: Completeness;
+  /** Leave out the receipts of the payment's other operations. */
+  ownOnly?: boolean;
 }
 
 /** Enough of a receipt to list it without reading its events. */
@@ -196,6 +203,8 @@ export interface Caveats {
   /** Sentences for a person. They include the unreadable files. */
   warnings: string[];
   unreadable: { run: string; path: string; reason: string }[];
+  /** Torn or bad lines, which no receipt takes into account. */
+  lines_left_out: number;
 }
 
 /** Why a batch's event was not taken. */
@@ -229,6 +238,9 @@ export interface BookView {
   /** The values that a filter can name, so that a misspelt one can be caught. Tags are `NAME=VALUE`. */
   knownValues(field: "payee" | "payer" | "host" | "tag" | "run" | "finding"): Promise<string[]>;
   caveats(run?: string): Promise<Caveats>;
+  /** The name of the run that started last, of those that were read from files if there are any. */
+  latestRun(): Promise<string | undefined>;
+  eventCount(): Promise<number>;
   /** A small JSON value that a plugin keeps in the book, such as where an audit ended. It is not in `book export`. */
   recall<Value>(name: string): Promise<Value | undefined>;
   /** The database itself, for a plugin's own tables. */
@@ -261,10 +273,14 @@ export interface Glossary {
   reasonsOf(event: TraceEvent): string[];
   /** Whether the event is an independent witness's word, or the host's own. */
   isProof(eventType: string): boolean;
+  /** Whether it is normal for the event to be in no operation. */
+  isRoutine(eventType: string): boolean;
 }
 
 /** An open book. Each question first takes in whatever is new in the trace folder. */
 export interface Book extends Omit<BookView, "sql"> {
+  /** The trace folder. */
+  readonly folder: string;
   readonly database: Database;
   readonly glossary: Glossary;
   /** Takes in what is new in the trace folder and in these other run files, and judges what that changes. */

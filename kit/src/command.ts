@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { Command, Flags, type Interfaces } from "@oclif/core";
 
 export const dirFlag: Interfaces.OptionFlag<string> = Flags.string({
-  summary: "The folder that holds events/, receipts/ and templates/.",
+  summary: "The folder that holds events/, templates/ and the book.",
   env: "HAIA_TRACE_DIR",
   default: ".trace",
   helpValue: "DIR",

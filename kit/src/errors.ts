@@ -43,19 +43,21 @@ const SYSTEM_ADVICE: Record<string, string> = {
   EFBIG: "Raise the limit on file size and try again.",
 };
 
-interface OclifError {
+/** What our errors, the book's and oclif's may carry. */
+interface Advised {
+  suggestion?: string;
   oclif?: { exit?: number };
   suggestions?: string[];
 }
 
 /** The one place where a failure is printed. Returns the exit status. */
 export function reportFailure(error: unknown): number {
-  const { oclif, suggestions } = (error ?? {}) as OclifError;
+  const { oclif, suggestion, suggestions } = (error ?? {}) as Advised;
   if (codeOf(error) === "EEXIT") return oclif?.exit ?? ExitCode.failed;
 
   const isOurs = error instanceof CommandError;
   const isBug = !isOurs && !oclif && codeOf(error) === undefined;
-  const advice = isOurs ? error.suggestion : (suggestions?.join("\n") ?? SYSTEM_ADVICE[codeOf(error) ?? ""]);
+  const advice = suggestion ?? suggestions?.join("\n") ?? SYSTEM_ADVICE[codeOf(error) ?? ""];
   const nextStep = isBug ? "This is a bug in haia-trace. Set HAIA_TRACE_DEBUG=1 to see where it happened." : advice;
 
   // oclif colours parts of its own messages.

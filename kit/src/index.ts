@@ -1,6 +1,18 @@
+export {
+  type BookFlags,
+  bookFlags,
+  bookOptions,
+  catalogFlags,
+  installedPacks,
+  openProjectBook,
+  templatesDirOf,
+  warnOfCaveats,
+  withBook,
+} from "./book.js";
 export { dirFlag, eventsDir, jsonFlag, TraceCommand } from "./command.js";
 export { CommandError, type CommandErrorOptions, ExitCode, reportFailure } from "./errors.js";
 export { JOBS_HOOK, type Job, type JobsHook } from "./jobs.js";
+export type { BookOptions } from "./open-book.js";
 export {
   answerStream,
   hasReader,

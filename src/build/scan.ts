@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { closeSync, openSync } from "node:fs";
 import { MAX_LINE_BYTES, type TraceEvent } from "@haia-trace/core";
 import { linesOf, type RunLine, readRunBlocks } from "@haia-trace/core/file";
 import { readLineParts } from "@haia-trace/core/internal";
@@ -84,9 +85,11 @@ export function scanStretch({ source, start, end, columns }: ScanTask, setup: Se
     }
   }
 
-  for (const block of readRunBlocks(source.path, start, end)) {
+  const descriptor = openSync(source.path, "r");
+  for (const block of readRunBlocks(source.path, { descriptor, start, end })) {
     if (setup.skim && block.bytes && isUtf8(block.bytes)) skimBlock(block.bytes, block.offset);
     else linesOf(block).forEach(parseLine);
   }
+  closeSync(descriptor);
   return scanned;
 }

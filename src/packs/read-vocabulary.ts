@@ -42,7 +42,7 @@ const vocabularyFile = objectOf(
       word,
       objectOf(
         { meaning: text },
-        { roles: listOf(word, 0), fields: listOf(fields, 0), reason: listOf(word), proof: flag },
+        { roles: listOf(word, 0), fields: listOf(fields, 0), reason: listOf(word), proof: flag, routine: flag },
       ),
     ),
     assets: listOf(objectOf({ asset: word, symbol: text, decimals }, { networks: listOf(word), test: flag }), 0),

@@ -9,7 +9,7 @@ import {
 } from "../decimal.js";
 import { MOVEMENTS_CHECK, type MovementRule } from "../template/contract.js";
 import type { Evidence, Question, Questionnaire } from "./evidence.js";
-import type { Money, Movement, Receipt, Violation } from "./receipt.js";
+import type { Money, Movement, Violation } from "./receipt.js";
 import { comparisonKey } from "./values.js";
 
 /** One event's movement, while later ones may still take from it. */
@@ -29,11 +29,20 @@ export interface Moved {
 const MOST_FIGURES = 10;
 
 /** What a receipt moved. Where its template declares no movements, its money as a whole is the one. */
-export function movementsOf({ money, events }: Pick<Receipt, "money" | "events">): Movement[] {
+export function movementsOf({
+  money,
+  events,
+}: {
+  money?: Omit<Money, "events">;
+  events: readonly { occurred_at: string }[];
+}): Movement[] {
   return money ? (money.movements ?? [wholeMovement(money, events[0]?.occurred_at ?? "")]) : [];
 }
 
-export function wholeMovement({ state, verified, amount, payer, payee, reference }: Money, at: string): Movement {
+export function wholeMovement(
+  { state, verified, amount, payer, payee, reference }: Omit<Money, "events">,
+  at: string,
+): Movement {
   const movement: Movement = amount === undefined ? { state, verified, at } : { state, verified, amount, at };
   if (payer !== undefined) movement.payer = payer;
   if (payee !== undefined) movement.payee = payee;
@@ -134,7 +143,7 @@ function sharedParty(movements: readonly Movement[], party: "payer" | "payee"): 
 
 function remainderOf({ movement, left }: Entry): Movement[] {
   if (left?.units === 0n) return [];
-  return [wholeMovement({ ...movement, amount: left && formatDecimal(left), events: [] }, movement.at)];
+  return [wholeMovement({ ...movement, amount: left && formatDecimal(left) }, movement.at)];
 }
 
 function violationOf(shortfalls: readonly Shortfall[], evidence: Evidence): Violation | undefined {

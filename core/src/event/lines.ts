@@ -61,7 +61,17 @@ function foreignFormat(opening: string): string | undefined {
   if (/^\{\r?\n\s+"/.test(text)) {
     return "the file is indented JSON, but a run has one event on each line; convert it with jq -c .";
   }
-  return undefined;
+  return logPrefix(text);
+}
+
+/** A container's log puts the same thing before, or around, every line. */
+function logPrefix(text: string): string | undefined {
+  const lines = text.split("\n").filter((line) => line.includes('"event_id'));
+  const prefixes = lines.map((line) => /^\{"log":"(?=\{)|^[^{]*[^{\s]\s+(?=\{)/.exec(line)?.[0]);
+  if (prefixes.length === 0 || prefixes.includes(undefined)) return undefined;
+  const remedy = prefixes[0] === '{"log":"' ? "jq -j .log" : "sed 's/^[^{]*//'";
+  const prefix = JSON.stringify(prefixes[0]?.slice(0, 80));
+  return `each line has a prefix, ${prefix}, as Docker and Kubernetes logs do; remove it with ${remedy}`;
 }
 
 /** The events of one line. A torn line is reported; any other bad line throws, naming `place`. */

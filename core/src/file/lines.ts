@@ -28,9 +28,21 @@ const LONGEST_LINE = MAX_LINE_BYTES + 4;
 /** A large run is read as hundreds of stretches, whose buffers would pile up between garbage collections. */
 const spareBuffers: Buffer[] = [];
 
-/** Streams a run file, or whole lines of it, in constant memory. */
-export function* readRunBlocks(path: string, start = 0, end = Infinity): Generator<RunBlock, void> {
-  const file = openSync(path, "r");
+/** Whole lines of a file that is already open. */
+export interface Stretch {
+  descriptor: number;
+  start: number;
+  end: number;
+}
+
+/** Streams a run file, or a stretch of it, in constant memory. */
+export function* readRunBlocks(path: string, from?: Stretch | number, to = Infinity): Generator<RunBlock, void> {
+  const stretch = typeof from === "object" ? from : undefined;
+  const {
+    descriptor: file,
+    start,
+    end,
+  } = stretch ?? { descriptor: openSync(path, "r"), start: Number(from ?? 0), end: to };
   const buffer = spareBuffers.pop() ?? Buffer.allocUnsafe(LONGEST_LINE + BLOCK_BYTES);
   try {
     let offset = start;
@@ -38,7 +50,7 @@ export function* readRunBlocks(path: string, start = 0, end = Infinity): Generat
     let isInLongLine = false;
     for (let ended = false; !ended; ) {
       // With no position, a pipe can be read too.
-      const position = start > 0 ? offset + held : null;
+      const position = stretch || start > 0 ? offset + held : null;
       const read = readSync(file, buffer, held, Math.min(BLOCK_BYTES, end - offset - held), position);
       const filled = buffer.subarray(0, held + read);
       ended = read === 0;
@@ -60,7 +72,7 @@ export function* readRunBlocks(path: string, start = 0, end = Infinity): Generat
     }
   } finally {
     spareBuffers[0] = buffer;
-    closeSync(file);
+    if (!stretch) closeSync(file);
   }
 }
 

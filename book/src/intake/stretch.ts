@@ -1,0 +1,40 @@
+import { linesOf, readRunBlocks, type Stretch } from "@haia-trace/core/file";
+import { readLineParts } from "@haia-trace/core/internal";
+import type { Rules } from "../judge/rules.js";
+import { type Arrival, type Batch, makeBatch } from "../store/batch.js";
+import type { LineNote } from "./file-state.js";
+
+export interface StretchTask extends Stretch {
+  /** For messages. */
+  path: string;
+  run: number;
+  /** The templates that the run was built with by name. */
+  named: number[];
+}
+
+/** Its line numbers count from the start of the stretch. */
+export interface ReadStretch {
+  batch: Batch;
+  lines: number;
+  torn: LineNote[];
+  bad: LineNote[];
+}
+
+/** Parses, checks, compresses and judges whole lines of a run file. This is the book's one reader of runs. */
+export function readStretch(task: StretchTask, rules: Rules): ReadStretch {
+  const arrivals: Arrival[] = [];
+  const [torn, bad]: [LineNote[], LineNote[]] = [[], []];
+  const { speller } = rules;
+  let line = 0;
+  for (const block of readRunBlocks(task.path, task)) {
+    for (const { text, error } of linesOf(block)) {
+      line++;
+      for (const part of error ? [{ error }] : readLineParts(text)) {
+        const reason = part.error ? part.error.message : speller.problemWith(part.event);
+        if (reason !== undefined) (part.error?.code === "torn_line" ? torn : bad).push({ line, reason });
+        else if (!part.error) arrivals.push({ event: part.event, json: part.json, line });
+      }
+    }
+  }
+  return { batch: makeBatch(arrivals, task.run, rules, task.named), lines: line, torn, bad };
+}
