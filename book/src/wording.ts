@@ -1,6 +1,6 @@
 import type { MoneyState } from "@haia-trace/core";
 import { formatDecimal, parseDecimal } from "@haia-trace/core/adapter";
-import type { Glossary, Unit } from "./contract.js";
+import type { Glossary, ReceiptSummary, Unit } from "./contract.js";
 
 /** Spent, then in doubt, then committed, then not spent. */
 export const STATE_WORDING: Record<MoneyState, { label: string; retry: string }> = {
@@ -62,4 +62,18 @@ export function unitText(unit: Unit, glossary: Pick<Glossary, "networkName">): s
 
 function labelled(name: string, { test }: Unit): string {
   return test && !name.startsWith("test ") ? `test ${name}` : name;
+}
+
+/** What keeps a receipt from being full, in a few words. */
+export function shortfallOf({
+  missing,
+  faults,
+  violations,
+}: Pick<ReceiptSummary, "missing" | "faults" | "violations">): string {
+  const parts = [
+    violations && `violates ${violations.join(", ")}`,
+    missing && `no ${missing.join(", ")}`,
+    faults?.join(", "),
+  ];
+  return parts.filter(Boolean).join("; ");
 }

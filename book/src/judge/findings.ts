@@ -2,9 +2,10 @@ import { createHash } from "node:crypto";
 import type { MoneyState } from "@haia-trace/core";
 import { counted, shellWord } from "@haia-trace/core/text";
 import { distinct, groupBy, identityKey } from "../keys.js";
+import { shortfallOf } from "../wording.js";
 import { type Decision, templateNameOf } from "./decide.js";
 import type { Rules } from "./rules.js";
-import { type Concern, type Side, shortfallOf } from "./side.js";
+import type { Concern, Side } from "./side.js";
 
 /** A finding as it is worked out. It is about the last of its payments. */
 export interface Raised extends Omit<Concern, "states" | "nextStep"> {

@@ -71,17 +71,3 @@ export function movementsOfSide({ money, startedAt }: Pick<Side, "money" | "star
 export function isoTime(milliseconds: number): string {
   return new Date(milliseconds).toISOString();
 }
-
-/** What keeps a receipt from being full, in a few words. */
-export function shortfallOf({
-  missing,
-  faults,
-  violations,
-}: Pick<SideNotes, "missing" | "faults" | "violations">): string {
-  const parts = [
-    violations && `violates ${violations.join(", ")}`,
-    missing && `no ${missing.join(", ")}`,
-    faults?.join(", "),
-  ];
-  return parts.filter(Boolean).join("; ");
-}
