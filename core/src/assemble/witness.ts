@@ -11,7 +11,11 @@ export function fitsEventType(pattern: string, eventType: string): boolean {
 /** Undefined when any payload will do. */
 export function compileWhere(where: Witness["where"]): PayloadTest | undefined {
   if (!where) return undefined;
-  const tests = Object.entries(where).map(([path, allowed]) => compileCondition(path, [allowed].flat()));
+  const tests = Object.entries(where).map(([path, allowed]): PayloadTest => {
+    if (typeof allowed !== "object" || Array.isArray(allowed)) return compileCondition(path, [allowed].flat());
+    const isBarred = compileCondition(path, [allowed.not].flat());
+    return (payload) => !isBarred(payload);
+  });
   return tests.length === 1 ? tests[0] : (payload) => tests.every((test) => test(payload));
 }
 

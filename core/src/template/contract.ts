@@ -5,8 +5,8 @@ export interface Witness {
   /** An event type, or a prefix of types ending in `.*`. */
   event: string;
   role?: string;
-  /** Dotted payload paths, each with the value or values that it must have. */
-  where?: Record<string, Literal | Literal[]>;
+  /** Dotted payload paths, each with the value or values that it must have, or must not. An absent one has none. */
+  where?: Record<string, Literal | Literal[] | { not: Literal | Literal[] }>;
 }
 
 /** A payload field of the events that fit a witness. */

@@ -30,11 +30,12 @@ const constantAmount = satisfying(
   'a value, a sum, or a decimal in quotes such as "10.50"',
 );
 
+const literals = listOr(literal, literal);
 const witnessFilters = {
   role: matching(/^\S(?:.*\S)?$/, "a role with no space around it"),
   where: mapOf(
     fieldPath,
-    chosenBy((allowed) => (Array.isArray(allowed) ? listOf(literal) : literal)),
+    chosenBy((allowed) => (has("not", allowed) ? objectOf({ not: literals }) : literals)),
   ),
 };
 const witness = objectOf({ event: eventPattern }, witnessFilters);

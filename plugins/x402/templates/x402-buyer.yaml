@@ -111,7 +111,19 @@ checks:
   - id: signed-network
     same:
       - { event: x402.payment.submitted, role: client, field: requirements.network }
-      - { event: x402.payment.responded, role: client, field: settle.network }
+      # Capture gives a network one spelling. Older runs may have its v1 name beside its id.
+      - event: x402.payment.responded
+        role: client
+        where: { settle.network: { not: [base, base-sepolia] } }
+        field: settle.network
+      - event: x402.payment.responded
+        role: client
+        where: { settle.network: base, requirements.network: { not: "eip155:8453" } }
+        field: settle.network
+      - event: x402.payment.responded
+        role: client
+        where: { settle.network: base-sepolia, requirements.network: { not: "eip155:84532" } }
+        field: settle.network
     explanation: the seller reports a settlement on another network
   - id: signed-payer
     same:
@@ -120,7 +132,10 @@ checks:
     explanation: the seller reports another payer
   - id: one-transaction
     same:
-      - { event: x402.payment.responded, role: client, field: settle.transaction }
+      - event: x402.payment.responded
+        role: client
+        where: { settle.transaction: { not: "" } }
+        field: settle.transaction
       - { event: chain.transfer.confirmed, field: transaction }
     explanation: more than one transaction is named for this payment
   - id: amount-on-chain

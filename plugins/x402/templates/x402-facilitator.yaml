@@ -57,11 +57,26 @@ checks:
   - id: required-network
     same:
       - { event: x402.settle.ok, role: facilitator, field: requirements.network }
-      - { event: x402.settle.ok, role: facilitator, field: settle.network }
+      # Capture gives a network one spelling. Older runs may have its v1 name beside its id.
+      - event: x402.settle.ok
+        role: facilitator
+        where: { settle.network: { not: [base, base-sepolia] } }
+        field: settle.network
+      - event: x402.settle.ok
+        role: facilitator
+        where: { settle.network: base, requirements.network: { not: "eip155:8453" } }
+        field: settle.network
+      - event: x402.settle.ok
+        role: facilitator
+        where: { settle.network: base-sepolia, requirements.network: { not: "eip155:84532" } }
+        field: settle.network
     explanation: the settlement is reported on another network
   - id: one-transaction
     same:
-      - { event: x402.settle.ok, role: facilitator, field: settle.transaction }
+      - event: x402.settle.ok
+        role: facilitator
+        where: { settle.transaction: { not: "" } }
+        field: settle.transaction
       - { event: chain.transfer.confirmed, field: transaction }
     explanation: more than one transaction is named for this payment
   - id: amount-on-chain

@@ -29,11 +29,12 @@ export function eventsOfAnswer(payment: Subject & { isDelivered?: boolean }, ans
   const settle = settlement && settleFields(settlement, payment);
   // Goods that have come are not taken back by a failure to fetch them again.
   const delivery = payment.isDelivered ? undefined : answer.delivery;
-  const fields = { ...payment.terms, settle, error, response_status: status };
+  const fields = { ...payment.terms, settle, error, response_status: status, delivery };
 
   if (isSuccess(settlement)) {
-    const begun = delivery === "begun" ? delivery : undefined;
-    const events: [string, Loose][] = [[successType(payment, answer), { ...fields, delivery: begun }]];
+    // The failure is an event of its own.
+    if (delivery === "failed") fields.delivery = undefined;
+    const events: [string, Loose][] = [[successType(payment, answer), fields]];
     if (delivery === "failed") {
       events.push(["x402.delivery.failed", { reason: "error_status", response_status: status, error }]);
     } else if (!answer.delivery && settlesFirst(payment.terms)) {
@@ -45,15 +46,15 @@ export function eventsOfAnswer(payment: Subject & { isDelivered?: boolean }, ans
 
   const hasFailed = settlement?.success !== undefined && settlement.success !== null;
   if (payment.isDelivered || (delivery === "begun" && !hasFailed)) {
-    return [["x402.payment.answered", { ...fields, settle: settle && { transaction: settle.transaction }, delivery }]];
+    return [["x402.payment.answered", { ...fields, settle: settle && { transaction: settle.transaction } }]];
   }
-  if (settlement) return [["x402.settle.failed", { ...fields, delivery }]];
+  if (settlement) return [["x402.settle.failed", fields]];
   if (rejection) {
     const verify = { is_valid: false, invalid_reason: reasonIn(rejection) };
-    return [["x402.verify.failed", { ...fields, verify, delivery }]];
+    return [["x402.verify.failed", { ...fields, verify }]];
   }
   const silence = status ? { message: `the seller answered HTTP ${status}` } : undefined;
-  return [["x402.payment.failed", { ...fields, error: error ?? silence, delivery }]];
+  return [["x402.payment.failed", { ...fields, error: error ?? silence }]];
 }
 
 function successType({ terms }: Subject, { delivery }: Answer): string {

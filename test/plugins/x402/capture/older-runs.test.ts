@@ -31,6 +31,20 @@ describe("x402 runs from earlier releases", () => {
     }
   });
 
+  it("are not contradicted by an empty transaction, or by a network's v1 name", () => {
+    const answered = (settle: object) =>
+      outcomeAfter(
+        "x402.payment.responded",
+        { settle: { success: true, transaction, ...settle } },
+        { network: "eip155:84532" },
+      );
+    for (const settle of [{ transaction: "" }, { network: "base-sepolia" }])
+      expect(answered(settle)).to.equal("full paid verified, unseen");
+    for (const settle of [{ transaction: hex(32) }, { network: "base" }, { network: "polygon" }]) {
+      expect(answered(settle)).to.equal("partial paid verified, unseen");
+    }
+  });
+
   it("are never full without an answer", () => {
     expect(outcomeAfter()).to.equal("partial paid verified, unseen");
     expect(outcomeAfter("x402.payment.failed", { error: { name: "OddError" } })).to.equal(
