@@ -2,23 +2,22 @@ import { MONEY_STATES } from "@haia-trace/core";
 import { Flags, type Interfaces } from "@oclif/core";
 import { DIRECTION_NAMES } from "./parse.js";
 
-type TextFlag = Interfaces.OptionFlag<string | undefined>;
-type ListFlag = Interfaces.OptionFlag<string[] | undefined>;
-
-export type FilterFlags = Record<
+// Not given aliases, which would keep oclif from inferring the flags' values.
+type FilterFlags = Record<
   "run" | "since" | "until" | "payee" | "payer" | "resource-host" | "finding",
-  TextFlag
+  Interfaces.OptionFlag<string | undefined>
 > &
-  Record<"direction" | "money" | "tag", ListFlag> & { test: Interfaces.BooleanFlag<boolean> };
+  Record<"direction" | "money" | "tag", Interfaces.OptionFlag<string[] | undefined>> &
+  Record<"test", Interfaces.BooleanFlag<boolean>>;
 
 const helpGroup = "filter";
 
-function textFlag(helpValue: string, summary: string): TextFlag {
+function textFlag(helpValue: string, summary: string): FilterFlags["run"] {
   return Flags.string({ summary, helpValue, helpGroup });
 }
 
 /** Not greedy, so that an operation's id can follow it. */
-function listFlag(summary: string, help: { options: readonly string[] } | { helpValue: string }): ListFlag {
+function listFlag(summary: string, help: { options: readonly string[] } | { helpValue: string }): FilterFlags["tag"] {
   return Flags.string({ summary, ...help, helpGroup, multiple: true, multipleNonGreedy: true });
 }
 
