@@ -1,11 +1,12 @@
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { AxorumClient, type Entry } from "@axorum/client";
 import { type Intent, mintTransactionId } from "haia-trace/axorum";
-import { type Bench, BIN, compare, FLOOR, type Suite, type Timing, timeCall, timeNode } from "../harness.js";
+import { type Bench, BIN, compare, type Suite, type Timing, timeCall, timeNode } from "../harness.js";
 
 type Env = Record<string, string>;
 
@@ -63,6 +64,7 @@ function intentOf({ accounts }: Ledger): Intent {
   const amount = { minor: "1", currency: "USD" };
   return {
     action: "post",
+    bindings: { invoice: { Text: randomUUID() } },
     justification: "Invoice 4471",
     entries: [
       { account: accounts.supplies, side: "Debit", amount },
@@ -108,15 +110,15 @@ async function toolCalls({ report }: Bench, ledger: Ledger): Promise<void> {
   const entries = intent.entries.map((entry): Entry => ({ ...entry, amount: { minor: 1n, currency: "USD" } }));
   const action = { action: intent.action, bindings: {} };
   const draft = { agent, attestation, entries, action, justification: intent.justification };
-  const calls: [string, object, () => unknown][] = [
-    ["submit_intent", intent, () => sdk.submitPinnedFrom(draft, policy)],
-    ["get_balance", { account: ledger.accounts.cash }, () => sdk.balance(ledger.accounts.cash)],
+  const calls: [string, () => object, () => unknown][] = [
+    ["submit_intent", () => intentOf(ledger), () => sdk.submitPinnedFrom(draft, policy)],
+    ["get_balance", () => ({ account: ledger.accounts.cash }), () => sdk.balance(ledger.accounts.cash)],
   ];
 
   const server = startServer(ledger.env, []);
   await server.request("initialize", HELLO);
   for (const [name, input, direct] of calls) {
-    const call = (): Promise<Timing> => timeCall(() => server.request("tools/call", { name, arguments: input }));
+    const call = (): Promise<Timing> => timeCall(() => server.request("tools/call", { name, arguments: input() }));
     const timings = await compare(CALLS, call, () => timeCall(direct));
     report({ work: `The \`${name}\` tool`, baselineName: "the same request from @axorum/client", ...timings });
   }
@@ -129,13 +131,29 @@ async function history({ report, scratch }: Bench, ledger: Ledger, size: number)
   const twoEvents = `${readFileSync(SAMPLE, "utf8").split("\n", 2).join("\n")}\n`;
   mkdirSync(join(dir, "events"), { recursive: true });
   for (let written = 0; written < size; written += 2) {
-    appendFileSync(path, twoEvents.replace(/txn_\w+/g, mintTransactionId()));
+    appendFileSync(path, anotherIntent(twoEvents));
   }
-  const list = (): Timing => timeNode([BIN, "intent", "list", "--dir", dir], ledger.env);
-  const timings = await compare(3, list, () => timeNode([FLOOR, path]));
-  report({
-    work: `\`intent list\`, ${size.toLocaleString("en")} events`,
-    baselineName: "parsing each line",
-    ...timings,
-  });
+  const file = join(scratch, "new-intent.json");
+  const listIn = (folder: string) => (): Timing => timeNode([BIN, "intent", "list", "--dir", folder]);
+  const submitIn = (folder: string) => (): Timing => {
+    writeFileSync(file, JSON.stringify(intentOf(ledger)));
+    return timeNode([BIN, "intent", "submit", file, "--dir", folder], ledger.env);
+  };
+  // The first command takes the run into the book.
+  listIn(dir)();
+  for (const [command, measureIn] of Object.entries({ "intent submit": submitIn, "intent list": listIn })) {
+    report({
+      work: `\`${command}\`, ${size.toLocaleString("en")} events`,
+      baselineName: "the same in a new trace folder",
+      ...(await compare(5, measureIn(dir), measureIn(`${dir}-new`))),
+    });
+  }
+}
+
+/** The same events, as those of an unrelated intent. */
+function anotherIntent(events: string): string {
+  return events
+    .replace(/txn_\w+/g, mintTransactionId())
+    .replace(/"effect_hash":"\w+"/g, `"effect_hash":"${randomUUID()}"`)
+    .replace(/"event_id":"[\w-]+"/g, () => `"event_id":"${randomUUID()}"`);
 }

@@ -1,15 +1,13 @@
 import { spawn } from "node:child_process";
-import { appendFileSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import fc from "fast-check";
 import { mintTransactionId } from "haia-trace/axorum";
 import { stringify } from "yaml";
 import { readIntent } from "../../../plugins/axorum-mcp/dist/local/intent-source.js";
-import { IntentRuns } from "../../../plugins/axorum-mcp/dist/local/runs.js";
 import { cleanEnv, cli, cliJson, outcomeOf, spawnCli } from "../../support/cli.js";
 import { appDir, runShell } from "../../support/docs.js";
-import { event, ndjson } from "../../support/events.js";
 import { filesIn, tempDir } from "../../support/folders.js";
 import {
   amended,
@@ -81,11 +79,10 @@ describe("intent submit", () => {
     const { transaction } = JSON.parse((await submit(payment(), ["--json"])).stdout);
     const retry = await submit(payment(), ["--transaction", transaction], { AXORUM_BASE_URL: await stoppedUrl() });
     expect([retry.status, states()]).to.eql([4, ["unknown"]]);
-    expect((await cli(["intent", "list"], { cwd, env: ledger.env })).stdout).to.match(
-      new RegExp(`${transaction}.*unknown`),
-    );
+    expect((await cli(["intent", "list"], { cwd })).stdout).to.match(new RegExp(`${transaction}.*test USD +unknown`));
     expect(await cliJson(["axorum", "transaction", transaction], { cwd, env: ledger.env })).to.include({
       posted: true,
+      amount: "100",
     });
     expect(states()).to.eql(["paid"]);
   });
@@ -191,19 +188,5 @@ describe("reading an intent", () => {
     expect(await read(withId, { transaction: mintTransactionId() })).to.include("--transaction differs");
     expect(await read(json, { transaction: "" })).to.include("--transaction must be an id");
     expect(await read(json, { minor: "5" })).to.include("--minor cannot be used with a file");
-  });
-});
-
-describe("earlier runs as history", () => {
-  it("gives each Axorum event once, past damage, and a half-written line when it is whole", () => {
-    const [first, other, second] = ["axorum.intent.submitted", "x402.payment.failed", "axorum.intent.posted"].map(
-      (type) => event(type),
-    );
-    const line = ndjson([second]);
-    const dir = tempDir({ "1.ndjson": `${ndjson([first, other])}"axorum. junk\n${line.slice(0, 60)}` });
-    const runs = new IntentRuns(dir, (error) => expect.fail(error.message));
-    expect([...runs.newEvents()]).to.eql([first]);
-    appendFileSync(join(dir, "1.ndjson"), line.slice(60));
-    expect([[...runs.newEvents()], [...runs.newEvents()]]).to.eql([[second], []]);
   });
 });

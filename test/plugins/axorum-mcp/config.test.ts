@@ -53,12 +53,19 @@ describe("Axorum settings", () => {
     const causes = { missing: "ENOENT", utf16: "UTF-8", empty: "does not hold", [TOKEN]: "not a path" };
     for (const [file, cause] of Object.entries(causes)) {
       const env = { ...ENV, AXORUM_ATTESTATION: "", AXORUM_ATTESTATION_FILE: file };
-      const { stderr } = await cli(["intent", "list"], { cwd, env });
+      const { stderr } = await cli(["axorum", "policy"], { cwd, env });
       expect(stderr).to.include("AXORUM_ATTESTATION_FILE").and.include(cause).and.not.include(SECRET);
     }
   });
 
   describe("mcp config", () => {
+    it("passes on a database, but never its password", async () => {
+      const config = (url: string) => cli(["mcp", "config", "--sandbox", "--database", url], { cwd: tempDir() });
+      expect((await config("postgres://agent@127.0.0.1/book")).stdout).to.include("postgres://agent@127.0.0.1/book");
+      const { status, stdout, stderr } = await config("postgres://agent:hunter2@127.0.0.1/book");
+      expect([status, (stdout + stderr).includes("hunter2")]).to.eql([1, false]);
+    });
+
     it("makes every path absolute, and leaves the token in its file", async () => {
       const cwd = tempDir({ "my token": `\ufeff${TOKEN}\r\n`, "guide.md": "Use post." });
       const env = { ...ENV, AXORUM_ATTESTATION: "", AXORUM_ATTESTATION_FILE: "my token" };

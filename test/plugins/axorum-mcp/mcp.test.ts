@@ -31,6 +31,8 @@ const READS = [
   "get_balance",
   "get_usage",
   "list_recent_intents",
+  "get_spend",
+  "get_receipt",
 ];
 
 describe("mcp serve", () => {
@@ -161,7 +163,7 @@ describe("mcp serve", () => {
       expect([ledger.spent() - before, receiptOf(transaction).money.state]).to.eql([100n, "paid"]);
     });
 
-    it("records a cancelled call, and lists its id", async () => {
+    it("records a cancelled call, lists its id, and takes the same call again for the same payment", async () => {
       const cancel = new AbortController();
       ledger.faults.push(async (exchange) => {
         cancel.abort();
@@ -176,6 +178,10 @@ describe("mcp serve", () => {
         outcome: "posted",
         transaction: JSON.parse(ledger.posts.at(-1)).transaction,
       });
+      const before = ledger.spent();
+      expect(await submit(payment("77"))).to.include({ outcome: "posted", reused_id: true, replayed: true });
+      expect(ledger.spent()).to.equal(before);
+      expect(await submit(payment("77"))).to.include({ outcome: "posted", reused_id: false });
     });
 
     it("picks up a renewed attestation, even one dated in the future", async () => {
@@ -235,7 +241,7 @@ describe("mcp serve", () => {
       ["SIGTERM", "paid"],
       ["SIGKILL", "unknown"],
     ] as const) {
-      it(`leaves a receipt that says ${state} after ${signal} mid-submit, for the next server to find`, async () => {
+      it(`leaves a receipt that says ${state} after ${signal} mid-submit, and the next server does not pay again`, async () => {
         const [ledger, dir] = [await closing(startLedger()), tempDir()];
         const child = launch({ ...ledger.env, HAIA_TRACE_DIR: dir });
         ledger.faults.push(async ({ forward, reply }) => {
@@ -250,7 +256,8 @@ describe("mcp serve", () => {
 
         const next = await closing(connect(ledger.env, [], dir));
         const [{ transaction }] = (await next.call("list_recent_intents")).intents;
-        await next.call("get_transaction", { transaction });
+        expect(await next.call("submit_intent", payment())).to.include({ transaction, reused_id: true, amount: "100" });
+        expect(ledger.spent()).to.equal(100n);
         expect(receiptsIn(dir).map(({ money }) => money.state)).to.eql(["paid"]);
       });
     }
@@ -301,13 +308,15 @@ describe("mcp serve", () => {
       const client = await closing(Promise.resolve(new ClientV2({ name: "test", version: "2" })));
       await client.connect(new StdioV2({ ...mcpServers["axorum-sandbox"], env: cleanEnv(), cwd: tempDir() }));
       expect(client.getInstructions()).to.include(CASH);
-      expect((await client.listTools()).tools).to.have.length(7);
+      expect((await client.listTools()).tools).to.have.length(9);
       const { structuredContent } = await client.callTool({
         name: "submit_intent",
         arguments: { ...payment("50000") },
       });
       expect(structuredContent).to.include({ outcome: "posted", sandbox: true });
-      expect((await cli(["build", "--check"], { cwd })).stdout).to.include("500 test USD");
+      const spend = await client.callTool({ name: "get_spend", arguments: { since: "1h" } });
+      expect(spend.structuredContent.summary).to.include("500 test USD");
+      expect((await cli(["build", "--check"], { cwd })).status).to.equal(0);
     });
   });
 });

@@ -7,6 +7,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { assembleReceipts, type TraceEvent } from "haia-trace";
 import { createLedgerClient, type Intent, type LedgerClientOptions } from "haia-trace/axorum";
+import { openBook } from "haia-trace/book";
 import { createFileEventReader, listRunFiles } from "haia-trace/file";
 import { readYamlFile } from "../../../kit/dist/yaml.js";
 import { type Sandbox, startSandbox } from "../../../plugins/axorum-mcp/dist/sandbox/sandbox.js";
@@ -142,9 +143,26 @@ export function receiptsOf(events: TraceEvent[]) {
   return assembleReceipts(events, TEMPLATE).receipts;
 }
 
-/** The receipts of a trace folder, each run built on its own. */
+/** The receipts that the runs of a trace folder give, without the book. */
 export function receiptsIn(dir: string) {
-  return listRunFiles(join(dir, "events")).flatMap((path) => receiptsOf(createFileEventReader(path).read()));
+  return receiptsOf(listRunFiles(join(dir, "events")).flatMap((path) => createFileEventReader(path).read()));
+}
+
+export async function listOf<Item>(items: AsyncIterable<Item>) {
+  const list: Item[] = [];
+  for await (const item of items) list.push(item);
+  return list;
+}
+
+/** What the book of a trace folder says. */
+export async function bookSays(dir: string) {
+  const book = await openBook(dir);
+  try {
+    const [payments, findings] = [await listOf(book.payments()), await listOf(book.findings())];
+    return { payments, findings, states: payments.map(({ state }) => state), kinds: findings.map(({ kind }) => kind) };
+  } finally {
+    await book.close();
+  }
 }
 
 /** A real MCP client, connected to the spawned binary. */

@@ -6,7 +6,7 @@ import { checkIntent, InvalidArgumentsError } from "../intent/check.js";
 import type { Intent } from "../intent/contract.js";
 
 const LEG_FLAGS = ["action", "debit", "credit", "minor", "currency", "justification"] as const;
-export type IntentFlags = Partial<Record<(typeof LEG_FLAGS)[number] | "transaction", string>>;
+export type IntentFlags = Partial<Record<(typeof LEG_FLAGS)[number] | "transaction", string>> & { new?: boolean };
 
 export interface IntentSource {
   intent: Intent;
@@ -17,6 +17,11 @@ export interface IntentSource {
 const NOTHING_SENT = "Nothing was sent.";
 
 export async function readIntent(file: string | undefined, flags: IntentFlags): Promise<IntentSource> {
+  const source = await readSource(file, flags);
+  return flags.new ? { ...source, intent: { ...source.intent, new: true } } : source;
+}
+
+async function readSource(file: string | undefined, flags: IntentFlags): Promise<IntentSource> {
   const given = LEG_FLAGS.find((flag) => flags[flag] !== undefined);
   if (given && file !== undefined) {
     throw new CommandError(`--${given} cannot be used with a file`, { suggestion: "Give one or the other." });

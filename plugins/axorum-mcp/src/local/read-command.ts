@@ -1,25 +1,27 @@
-import { CommandError, dirFlag, jsonFlag, print, printJson, safeLines } from "@haia-trace/kit";
+import { type BookFlags, bookFlags, CommandError, jsonFlag, print, printJson, safeLines } from "@haia-trace/kit";
+import type { Config } from "@oclif/core";
 import type { LedgerClient } from "../client/client.js";
 import { LedgerError } from "../errors.js";
 import { describeUnreadable, type Reading } from "../wording/reads.js";
 import { withSandboxNotice } from "../wording/submission.js";
 import { readEnvironment } from "./environment.js";
-import { withClient } from "./session.js";
+import { type Session, withSession } from "./session.js";
 
-export const readFlags: { json: typeof jsonFlag; dir: typeof dirFlag } = { json: jsonFlag, dir: dirFlag };
+export const readFlags: { json: typeof jsonFlag } & typeof bookFlags = { json: jsonFlag, ...bookFlags };
 
-/** The body of each command that reads. `details` gives lines to print after the summary. */
-export function printReading<Answer extends Reading>(
-  flags: { json: boolean; dir: string },
-  read: (client: LedgerClient) => Answer | Promise<Answer>,
-  details: (answer: Answer) => string[] = () => [],
+/** The body of each command that reads the ledger. */
+export function printReading(
+  config: Config,
+  flags: BookFlags & { json: boolean },
+  read: (client: LedgerClient, session: Session) => Promise<Reading>,
 ): Promise<void> {
-  return withClient(readEnvironment(), flags.dir, async (client) => {
+  return withSession(config, flags, async (session) => {
+    const client = session.client(readEnvironment());
     const { sandbox } = client;
     try {
-      const answer = await read(client);
+      const answer = await read(client, session);
       const summary = withSandboxNotice(sandbox, answer.summary);
-      await (flags.json ? printJson({ ...answer, summary, sandbox }) : print(safeLines(summary), ...details(answer)));
+      await (flags.json ? printJson({ ...answer, summary, sandbox }) : print(safeLines(summary)));
     } catch (error) {
       if (!(error instanceof LedgerError) || error.status === undefined) throw error;
       const message = `${describeUnreadable(error) ?? error.message} (${error.code})`;

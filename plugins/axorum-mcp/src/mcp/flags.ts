@@ -1,12 +1,11 @@
-import { dirFlag } from "@haia-trace/kit";
+import { type BookFlags, bookFlags } from "@haia-trace/kit";
 import { Flags, type Interfaces } from "@oclif/core";
 
-export interface ServeChoice {
+export interface ServeChoice extends BookFlags {
   sandbox: boolean;
   world: string | undefined;
   "read-only": boolean;
   guide: string | undefined;
-  dir: string;
 }
 
 /** What `mcp serve` takes, and so what `mcp config` writes into a registration. */
@@ -20,7 +19,7 @@ export const serveFlags: Interfaces.FlagInput<ServeChoice> = {
     summary: "A text file that tells the model which accounts and actions to use. Default: AXORUM_GUIDE_FILE.",
     helpValue: "FILE",
   }),
-  dir: dirFlag,
+  ...bookFlags,
 };
 
 /** The variable describes the ledger of the other variables, so the sandbox passes over it. */

@@ -24,6 +24,8 @@ export function registrationFor(choice: ServeChoice): Registration {
   const args = [
     realpathSync(process.argv[1] as string),
     ...["mcp", "serve", "--dir", resolve(choice.dir)],
+    ...(choice["templates-dir"] === undefined ? [] : ["--templates-dir", realpathSync(choice["templates-dir"])]),
+    ...(choice.database ? ["--database", withNoPassword(choice.database)] : []),
     ...(choice.sandbox ? ["--sandbox"] : []),
     ...(choice.world === undefined ? [] : ["--world", realpathSync(choice.world)]),
     ...(choice["read-only"] ? ["--read-only"] : []),
@@ -31,6 +33,14 @@ export function registrationFor(choice: ServeChoice): Registration {
   ];
   const server = { command: process.execPath, args, env: choice.sandbox ? {} : ledgerVariables() };
   return { mcpServers: { [choice.sandbox ? "axorum-sandbox" : "axorum"]: server } };
+}
+
+function withNoPassword(database: string): string {
+  const url = URL.canParse(database) ? new URL(database) : undefined;
+  if (url && !url.password && !url.search.includes("password")) return database;
+  throw new CommandError("the database must be a URL with no password, since a registration never includes one", {
+    suggestion: "Put the password in ~/.pgpass.",
+  });
 }
 
 function ledgerVariables(): Record<string, string> {

@@ -5,18 +5,26 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
 import type { LedgerClient } from "../client/client.js";
 import { withoutTokens } from "../client/redact.js";
+import type { Session } from "../local/session.js";
 import { withSandboxNotice } from "../wording/submission.js";
+import { bookTools } from "./book-tools.js";
+import { ledgerReadTools, submitTool } from "./ledger-tools.js";
 import { INSTRUCTIONS, READ_ONLY_INSTRUCTIONS } from "./prompts.js";
-import { ledgerTools, type ToolOptions } from "./tools.js";
+import { Reminders } from "./reminders.js";
 
-export interface ServerOptions extends ToolOptions {
+export interface ServerOptions {
+  readOnly: boolean;
+  guide: string | undefined;
   version: string;
 }
 
+/** The calls in flight, each with a way to say that its answer may go unheard. */
+type Calls = Map<Promise<unknown>, AbortController>;
+
 /** Serves until stdin closes or a signal comes, and then until every call in flight has ended and been recorded. */
-export async function serveOverStdio(client: LedgerClient, options: ServerOptions): Promise<void> {
-  const inFlight = new Set<Promise<unknown>>();
-  const server = createServer(client, options, inFlight);
+export async function serveOverStdio(client: LedgerClient, session: Session, options: ServerOptions): Promise<void> {
+  const inFlight: Calls = new Map();
+  const server = createServer(client, session, options, inFlight);
   const stopped = new Promise<void>((stop) => {
     process.stdin.once("end", stop).once("close", stop);
     server.onclose = stop;
@@ -29,11 +37,17 @@ export async function serveOverStdio(client: LedgerClient, options: ServerOption
   process.stdin.destroy();
   // The last request read may not have reached its handler yet.
   await setImmediate();
-  await Promise.allSettled(inFlight);
+  for (const listener of inFlight.values()) listener.abort();
+  await Promise.allSettled(inFlight.keys());
 }
 
-function createServer(client: LedgerClient, options: ServerOptions, inFlight: Set<Promise<unknown>>): Server {
-  const tools = ledgerTools(client, options);
+function createServer(client: LedgerClient, session: Session, options: ServerOptions, inFlight: Calls): Server {
+  const reminders = new Reminders();
+  const tools = [
+    ...(options.readOnly ? [] : [submitTool(client, reminders)]),
+    ...ledgerReadTools(client, session, options.guide),
+    ...bookTools(client, session, reminders),
+  ];
   const purpose = withSandboxNotice(client.sandbox, options.readOnly ? READ_ONLY_INSTRUCTIONS : INSTRUCTIONS);
   const instructions = options.guide ? `${purpose}\n\nYour operator's guide:\n${options.guide}` : purpose;
   // The low-level server, because the high-level one takes zod schemas and rewrites them as it publishes them.
@@ -43,12 +57,15 @@ function createServer(client: LedgerClient, options: ServerOptions, inFlight: Se
   );
 
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: tools.map(({ definition }) => definition) }));
-  server.setRequestHandler(CallToolRequestSchema, ({ params }) => {
+  server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) => {
     const tool = tools.find(({ definition }) => definition.name === params.name);
     if (!tool) throw new McpError(ErrorCode.InvalidParams, `This server has no tool "${params.name.slice(0, 64)}"`);
     // Cancelling does not abort the call: the POST may have left, and its answer belongs on the record.
-    const call = tool.call(params.arguments ?? {});
-    inFlight.add(call);
+    const listener = new AbortController();
+    if (signal.aborted) listener.abort();
+    signal.addEventListener("abort", () => listener.abort());
+    const call = tool.call(params.arguments ?? {}, listener.signal);
+    inFlight.set(call, listener);
     return call.finally(() => inFlight.delete(call));
   });
   return server;

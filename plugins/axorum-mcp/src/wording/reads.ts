@@ -1,7 +1,7 @@
 import type { LedgerClient } from "../client/client.js";
 import type { Obligation, RecentIntent } from "../client/results.js";
 import { LedgerError } from "../errors.js";
-import { sentence } from "./submission.js";
+import { describeAmount, sentence } from "./submission.js";
 
 /** The answer to a read, for a model or a person: a few sentences, and the data behind them. */
 export interface Reading {
@@ -32,14 +32,21 @@ export async function readPolicy(client: LedgerClient): Promise<Reading> {
   return { summary: policy ? `The policy in force is ${policy}.` : none, policy };
 }
 
-export async function readTransaction(client: LedgerClient, transaction: string): Promise<Reading> {
+/** The ledger's record has no amount, so that comes from `recorded`, our own. */
+export async function readTransaction(
+  client: LedgerClient,
+  transaction: string,
+  recorded: () => Promise<RecentIntent | undefined>,
+): Promise<Reading> {
   const record = await client.transaction(transaction);
   const { posted, verdict } = record;
   const breach = verdict === "ForbiddenRecorded" ? " The policy forbade it, and it posted anyway." : "";
+  const intent = posted ? await recorded() : undefined;
+  const { amount, currency, debit, credit } = intent?.outcome === "posted" ? intent : ({} as Partial<RecentIntent>);
   const summary = posted
-    ? `Transaction ${transaction} posted.${breach} Do not pay it again.`
+    ? `Transaction ${transaction} posted.${currency ? ` ${describeAmount(amount, currency)}` : ""}${breach} Do not pay it again.`
     : `Transaction ${transaction} was refused: nothing posted, and the refusal is on the ledger.`;
-  return { summary, transaction, posted, record };
+  return { summary, transaction, posted, amount, currency, debit, credit, record };
 }
 
 export async function readObligations(client: LedgerClient): Promise<Reading> {
@@ -63,17 +70,4 @@ export async function readUsage(client: LedgerClient, usage: string): Promise<Re
     `Headroom, in minor units of ${answer.currency}: up to ${answer.unmetered} more can be metered before more is ` +
     `consumed, and up to ${answer.unbilled} more can be billed before more is metered.`;
   return { ...answer, summary: `${sentence(answer.text)} ${headroom}` };
-}
-
-export function readRecentIntents(client: LedgerClient, limit?: number): Reading & { intents: RecentIntent[] } {
-  const intents = client.recentIntents(limit);
-  const none =
-    "No intents are on record for this agent. That does not prove that none was sent: it may have been recorded in " +
-    "another trace folder, or not at all.";
-  if (intents.length === 0) return { summary: none, intents };
-  const isAnyUnknown = intents.some(({ outcome }) => outcome === "unknown");
-  const summary = isAnyUnknown
-    ? "Intents with an unknown outcome come first. Each may have posted: read it back, or retry it under its own id."
-    : "This agent's latest intents, newest first.";
-  return { summary, intents };
 }

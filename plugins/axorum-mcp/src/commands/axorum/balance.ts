@@ -13,6 +13,6 @@ export default class AxorumBalance extends TraceCommand {
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(AxorumBalance);
-    await printReading(flags, (client) => readBalance(client, args.account));
+    await printReading(this.config, flags, (client) => readBalance(client, args.account));
   }
 }

@@ -9,6 +9,6 @@ export default class AxorumObligations extends TraceCommand {
 
   async run(): Promise<void> {
     const { flags } = await this.parse(AxorumObligations);
-    await printReading(flags, readObligations);
+    await printReading(this.config, flags, readObligations);
   }
 }

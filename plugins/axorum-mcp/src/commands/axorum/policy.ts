@@ -9,6 +9,6 @@ export default class AxorumPolicy extends TraceCommand {
 
   async run(): Promise<void> {
     const { flags } = await this.parse(AxorumPolicy);
-    await printReading(flags, readPolicy);
+    await printReading(this.config, flags, readPolicy);
   }
 }

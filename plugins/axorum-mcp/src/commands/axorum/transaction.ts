@@ -14,6 +14,8 @@ export default class AxorumTransaction extends TraceCommand {
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(AxorumTransaction);
-    await printReading(flags, (client) => readTransaction(client, args.transaction));
+    await printReading(this.config, flags, (client, session) =>
+      readTransaction(client, args.transaction, () => session.intent(args.transaction)),
+    );
   }
 }

@@ -13,6 +13,6 @@ export default class AxorumUsage extends TraceCommand {
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(AxorumUsage);
-    await printReading(flags, (client) => readUsage(client, args.usage));
+    await printReading(this.config, flags, (client) => readUsage(client, args.usage));
   }
 }

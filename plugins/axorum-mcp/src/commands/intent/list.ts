@@ -1,41 +1,55 @@
-import { alignColumns, safeText, TraceCommand } from "@haia-trace/kit";
+import { alignColumns, bookFlags, jsonFlag, print, printJson, safeText, TraceCommand } from "@haia-trace/kit";
 import { Flags } from "@oclif/core";
-import type { RecentIntent } from "../../client/results.js";
-import { printReading, readFlags } from "../../local/read-command.js";
-import { readRecentIntents } from "../../wording/reads.js";
+import { type ListedIntent, listIntents } from "../../book/intents.js";
+import { parseSince, SINCE_FORMS } from "../../book/since.js";
+import { isSandboxAgent } from "../../client/config.js";
+import { withSession } from "../../local/session.js";
+import { describeIntents } from "../../wording/intents.js";
+import { withSandboxNotice } from "../../wording/submission.js";
 
 export default class IntentList extends TraceCommand {
-  static override summary = "List this agent's recorded intents, those with an unknown outcome first.";
-  static override description = "Reads the trace folder. The ledger is not asked.";
+  static override summary = "List the recorded intents, those with an unknown outcome first.";
+  static override description =
+    "Reads the book, so it needs no ledger settings. With AXORUM_AGENT_URI set, it lists only that agent's.";
   static override flags = {
-    limit: Flags.integer({ summary: "How many to list.", default: 20, min: 1, helpValue: "N" }),
-    ...readFlags,
+    limit: Flags.integer({
+      summary: "How many unknown ones, and how many others.",
+      default: 20,
+      min: 1,
+      helpValue: "N",
+    }),
+    offset: Flags.integer({ summary: "How many of each to pass over.", min: 0, helpValue: "N" }),
+    since: Flags.string({ summary: `From when: ${SINCE_FORMS}.`, helpValue: "WHEN" }),
+    justification: Flags.string({ summary: "Only those that gave exactly this one.", helpValue: "TEXT" }),
+    json: jsonFlag,
+    ...bookFlags,
   };
-  static override examples = ["<%= config.bin %> intent list", "<%= config.bin %> intent list --limit 100 --json"];
+  static override examples = [
+    "<%= config.bin %> intent list",
+    '<%= config.bin %> intent list --since 7d --justification "Invoice 4471" --json',
+  ];
 
   async run(): Promise<void> {
     const { flags } = await this.parse(IntentList);
-    await printReading(
-      flags,
-      (client) => readRecentIntents(client, flags.limit),
-      ({ intents }) => (intents.length > 0 ? alignColumns([HEADINGS, ...intents.map(rowOf)]) : []),
-    );
+    const agent = process.env.AXORUM_AGENT_URI?.trim() || undefined;
+    const query = { ...flags, agent, since: parseSince(flags.since) };
+    await withSession(this.config, flags, async (session) => {
+      const page = (await session.read((view) => listIntents(view, query))) ?? { intents: [] };
+      const { intents } = page;
+      const sandbox = agent ? isSandboxAgent(agent) : intents.length > 0 && intents.every(({ test }) => test);
+      const isNarrowed = Boolean(agent || flags.since || flags.justification || flags.offset);
+      const summary = withSandboxNotice(sandbox, describeIntents(page, isNarrowed));
+      if (flags.json) return printJson({ summary, ...page, sandbox });
+      await print(summary, ...(intents.length > 0 ? alignColumns([HEADINGS, ...intents.map(rowOf)]) : []));
+    });
   }
 }
 
 const HEADINGS = ["TRANSACTION", "SUBMITTED", "ACTION", "MINOR UNITS", "CURRENCY", "OUTCOME"];
 
-function rowOf({
-  transaction,
-  submitted_at,
-  action,
-  amount,
-  currency,
-  outcome,
-  verdict,
-  code,
-}: RecentIntent): string[] {
-  const money = amount === undefined ? ["", "several"] : [amount, currency ?? ""];
+function rowOf(intent: ListedIntent): string[] {
+  const { transaction, submitted_at, action, amount, currency, test, outcome, verdict, code } = intent;
+  const money = amount === undefined ? ["", "several"] : [amount, currency ? `${test ? "test " : ""}${currency}` : ""];
   const detail = verdict ?? code;
   const cells = [transaction, submitted_at, action, ...money, detail ? `${outcome} (${detail})` : outcome];
   return cells.map((cell) => safeText(String(cell)));

@@ -1,5 +1,5 @@
 import {
-  dirFlag,
+  bookFlags,
   ExitCode,
   jsonFlag,
   onStopSignal,
@@ -15,7 +15,7 @@ import { toPlain } from "../../client/redact.js";
 import type { Submission } from "../../client/results.js";
 import { readEnvironment } from "../../local/environment.js";
 import { readIntent } from "../../local/intent-source.js";
-import { withClient } from "../../local/session.js";
+import { withSession } from "../../local/session.js";
 import {
   dryRunLines,
   exitCodeOf,
@@ -33,6 +33,8 @@ export default class IntentSubmit extends TraceCommand {
   static override description =
     `The ledger and the agent come from AXORUM_BASE_URL, AXORUM_AGENT_URI and AXORUM_ATTESTATION_FILE.
 
+Running the same command again after a lost answer reuses the first id, and cannot post twice.
+
 Exits 0 if the intent is permitted and posted, 3 if it is refused, 4 if the outcome is unknown, 5 if it is forbidden and posted anyway, and 1 if the ledger could not judge it.`;
   static override args = {
     file: Args.string({ description: "The intent, in JSON or YAML. With - or no file, stdin.", ignoreStdin: true }),
@@ -45,9 +47,10 @@ Exits 0 if the intent is permitted and posted, 3 if it is refused, 4 if the outc
     currency: Flags.string({ summary: "Such as USD.", helpValue: "CODE", helpGroup }),
     justification: Flags.string({ summary: "Why. Only its hash is recorded.", helpValue: "TEXT", helpGroup }),
     transaction: Flags.string({ summary: "Use this id, to retry an earlier attempt.", helpValue: "ID" }),
+    new: Flags.boolean({ summary: "Make a second payment, though an earlier intent was just like this one." }),
     "dry-run": Flags.boolean({ summary: "Check the intent's form and show it. The ledger is not asked." }),
     json: jsonFlag,
-    dir: dirFlag,
+    ...bookFlags,
   };
   static override examples = [
     "<%= config.bin %> intent submit invoice.yaml && ./pay.sh",
@@ -63,17 +66,14 @@ Exits 0 if the intent is permitted and posted, 3 if it is refused, 4 if the outc
       return flags.json ? printJson({ dry_run: true, intent: toPlain(intent) }) : print(...dryRunLines(intent));
     }
     const invocation = { argv: this.argv, file: args.file, source };
-    await withClient(readEnvironment(), flags.dir, async (client, runs) => {
-      const submission = await submitUnlessStopped(client, invocation);
+    await withSession(this.config, flags, async (session) => {
+      const submission = await submitUnlessStopped(session.client(readEnvironment()), invocation);
       process.exitCode = exitCodeOf(submission);
       const { outcome, transaction } = submission;
       const retry = outcome === "unknown" ? retryCommand(invocation, transaction) : undefined;
       const printing = flags.json
         ? printJson({ ...submission, summary: describeSubmission(submission), retry })
-        : print(
-            ...submissionLines(submission, runs.runOf(transaction)),
-            ...(retry ? retryLines(invocation, transaction) : []),
-          );
+        : print(...submissionLines(submission, session.runPath), ...(retry ? retryLines(invocation, transaction) : []));
       // The exit status must go on saying what became of the money.
       await printing.catch(() => warn(`the answer could not be printed: ${transaction} is ${outcome}`));
     });
@@ -81,14 +81,19 @@ Exits 0 if the intent is permitted and posted, 3 if it is refused, 4 if the outc
 }
 
 async function submitUnlessStopped(client: LedgerClient, invocation: Invocation): Promise<Submission> {
+  const listener = new AbortController();
   let stopListening = (): void => {};
-  const submission = await client.submitIntent(invocation.source.intent, (transaction) => {
+  const onStart = (transaction: string): void => {
     stopListening = onStopSignal(() => {
+      listener.abort();
       const retry = retryLines(invocation, transaction);
       writeStderr(["Outcome unknown: stopped before the ledger answered.", ...retry].join("\n"));
       process.exit(ExitCode.outcomeUnknown);
     });
-  });
+  };
+  // Of two commands started together, one may finish before the other has loaded.
+  const options = { signal: listener.signal, askedAt: performance.timeOrigin };
+  const submission = await client.submitIntent(invocation.source.intent, onStart, options);
   stopListening();
   return submission;
 }

@@ -1,6 +1,6 @@
 import { TraceCommand } from "@haia-trace/kit";
 import { readEnvironment, readGuide } from "../../local/environment.js";
-import { withClient } from "../../local/session.js";
+import { withSession } from "../../local/session.js";
 import { guidePathOf, serveFlags } from "../../mcp/flags.js";
 import { serveOverStdio } from "../../mcp/server.js";
 import { traceFolder } from "../../mcp/trace-folder.js";
@@ -29,7 +29,9 @@ export default class McpServe extends TraceCommand {
     try {
       const config = { ...(sandbox?.config ?? readEnvironment()), deadlineMs: CALL_DEADLINE_MS };
       const dir = traceFolder(flags.dir, metadata.flags.dir?.setFromDefault === true);
-      await withClient(config, dir, (client) => serveOverStdio(client, options));
+      await withSession(this.config, { ...flags, dir }, (session) =>
+        serveOverStdio(session.client(config), session, options),
+      );
     } finally {
       await sandbox?.close();
     }
