@@ -146,6 +146,18 @@ describe("Circle receipts, from signed HTTP deliveries through a run file to bui
       "partial unknown 100",
     );
     escrowCase(
+      "first monitored at a later payment, which is refunded",
+      (at) => [at.deposit(100, 1), at.refund(100, 1)],
+      "partial refunded 100",
+      ({ violations }) => expect(violations[0].figures).to.eql([{ label: "first payment_id not seen", value: "0" }]),
+    );
+    escrowCase(
+      "withdrawn, refunded by the arbiter with no log of a debt, then a like deposit",
+      (at) => [at.deposit(100), at.withdrawal(100), at.refund(100), at.deposit(100, 1)],
+      "partial unknown 200",
+      (receipt) => expect(brokenChecks(receipt)).to.eql(["movements-covered"]),
+    );
+    escrowCase(
       "one payment refunded twice, beside a like deposit",
       (at) => [at.deposit(100), at.deposit(100, 1), at.refund(100), at.refund(100)],
       "partial unknown 200",

@@ -1,11 +1,15 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
+import { appendFileSync, mkdirSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
+import { openBook } from "haia-trace/book";
 import { type CliOptions, cliJson, spawnCli } from "../../support/cli.js";
-import { circle, KEY_ID } from "./deliveries.js";
+import { ndjson } from "../../support/events.js";
+import { circle, type Envelope, handlerFor, KEY_ID } from "./deliveries.js";
 
 const cleanups: (() => unknown)[] = [];
 
@@ -72,3 +76,41 @@ export async function receiptsIn(cwd: string, ...flags: string[]) {
 }
 
 export const verdictOf = ({ completeness, money }) => `${completeness} ${money.state} ${money.amount}`;
+
+/** Appends to a run what a webhook handler records for these deliveries. */
+export async function recordIn(cwd: string, deliveries: Envelope[], run = "circle") {
+  const { written, deliver } = handlerFor();
+  for (const delivery of deliveries) await deliver(delivery);
+  mkdirSync(join(cwd, ".trace/events"), { recursive: true });
+  appendFileSync(join(cwd, `.trace/events/${run}.ndjson`), ndjson(written));
+  return cwd;
+}
+
+/** Totals as "direction state amount", in alphabetical order. */
+export const briefTotals = (totals) =>
+  totals.map(({ direction, state, amount }) => `${direction} ${state} ${amount}`).sort();
+
+export async function totalsIn(cwd: string, filter = {}) {
+  const book = await openBook(join(cwd, ".trace"));
+  return briefTotals(await book.totals(filter).finally(() => book.close()));
+}
+
+/** A stand-in for Circle's transactions API, with pages of three. `intercept` gives something true if it answered. */
+export async function serveTransactions(transactions, intercept = (_id, _response): unknown => false) {
+  const requests: string[] = [];
+  const url = await serve((request, response) => {
+    requests.push(request.url);
+    if (request.headers.authorization !== `Bearer ${API_KEY}`) return response.writeHead(401).end("{}");
+    const { pathname, searchParams } = new URL(request.url, "http://127.0.0.1");
+    if (pathname === "/v1/w3s/transactions") {
+      const since = transactions.filter(({ createDate }) => new Date(createDate) >= new Date(searchParams.get("from")));
+      const start = since.findIndex(({ id }) => id === searchParams.get("pageAfter")) + 1;
+      return response.end(JSON.stringify({ data: { transactions: since.slice(start, start + 3) } }));
+    }
+    const wanted = pathname.replace("/v1/w3s/transactions/", "");
+    if (intercept(wanted, response)) return;
+    const transaction = transactions.find(({ id }) => id === wanted);
+    response.writeHead(transaction ? 200 : 404).end(JSON.stringify({ data: { transaction } }));
+  });
+  return { url, requests };
+}

@@ -1,7 +1,12 @@
-import { join } from "node:path";
-import { CommandError, eventsDir } from "@haia-trace/kit";
+import { statSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { Book } from "@haia-trace/book";
+import { messageOf } from "@haia-trace/core/adapter";
+import { CommandError, eventsDir, safeText, warn } from "@haia-trace/kit";
 import { UUID } from "../api-access.js";
+import { createMemoryDedupeStore, type DedupeStore } from "../webhook/dedupe.js";
 import { createWebhookHandler } from "../webhook/handler.js";
+import { deliveredEventIds } from "./delivered.js";
 import { openRunFile } from "./run-file.js";
 import { type RunningServer, type ServerOptions, startServer } from "./server.js";
 import { chooseTrust, type TrustOptions } from "./trust.js";
@@ -9,6 +14,7 @@ import { chooseTrust, type TrustOptions } from "./trust.js";
 export interface ListenerOptions extends TrustOptions, Omit<ServerOptions, "handler"> {
   run: string;
   subscriptions: readonly string[] | undefined;
+  withBook<Result>(work: (book: Book) => Promise<Result>): Promise<Result>;
 }
 
 export interface Listener extends RunningServer {
@@ -25,10 +31,23 @@ export async function startListener(options: ListenerOptions): Promise<Listener>
     });
   }
   const { circleKeys, ...verifiers } = await chooseTrust(options);
-  const { write, dedupe, close } = await openRunFile(path);
+  const { write, close } = await openRunFile(path);
+  const dedupe = await dedupeFor(path, options);
   const handler = createWebhookHandler({ ...verifiers, subscriptions, write, dedupe });
   const server = await startServer({ ...options, handler });
   return { url: server.url, path, circleKeys, stop: () => server.stop().then(close) };
+}
+
+/** Knows what the run already holds. Without the book a redelivery is only written again, so recording goes on. */
+async function dedupeFor(path: string, { withBook }: ListenerOptions): Promise<DedupeStore> {
+  const dedupe = createMemoryDedupeStore();
+  if (statSync(path).size === 0) return dedupe;
+  try {
+    for (const id of await withBook((book) => deliveredEventIds(book, basename(path, ".ndjson")))) dedupe.firstSeen(id);
+  } catch (error) {
+    warn(`recording without the book, which cannot be read: ${safeText(messageOf(error), 400)}`);
+  }
+  return dedupe;
 }
 
 function runPath({ dir, run }: ListenerOptions): string {

@@ -1,4 +1,4 @@
-import type { EventInput } from "@haia-trace/core";
+import { createRecorder, type EventInput, type TraceEvent } from "@haia-trace/core";
 import { decimalText } from "@haia-trace/core/adapter";
 import type { NotificationEnvelope } from "../webhook/envelope.js";
 import { notifiedLogEvent } from "./contract-log.js";
@@ -23,6 +23,13 @@ export function normalizeNotification(envelope: NotificationEnvelope): Normalize
 
 export function signedEvents(envelope: NotificationEnvelope): NormalizedEvent[] {
   return [mappedEvent(envelope) ?? unmappedEvent(envelope)];
+}
+
+export const ADAPTER = "trace-circle";
+
+/** The event as a run holds it. */
+export function stamped(event: NormalizedEvent): TraceEvent {
+  return { ...createRecorder({ adapter: ADAPTER }).event(event), seq: event.seq };
 }
 
 function mappedEvent(envelope: NotificationEnvelope): NormalizedEvent | undefined {

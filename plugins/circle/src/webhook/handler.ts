@@ -1,6 +1,6 @@
 import { createRecorder, type EventInput, TraceError, type TraceEvent } from "@haia-trace/core";
 import { messageOf } from "@haia-trace/core/adapter";
-import { signedEvents, unmappedEvent } from "../normalize/notification.js";
+import { ADAPTER, signedEvents, unmappedEvent } from "../normalize/notification.js";
 import { vouchedFor } from "../normalize/unsigned.js";
 import { createMemoryDedupeStore, type DedupeStore, type WriteEvent, writingOnce } from "./dedupe.js";
 import { type NotificationEnvelope, parseNotificationEnvelope, type RawBody } from "./envelope.js";
@@ -119,7 +119,7 @@ function createDeliveryRecorder(
   options: WebhookHandlerOptions,
 ): (envelope: NotificationEnvelope, isTest: boolean) => Promise<WebhookResult> {
   const { normalize = signedEvents, now, newId } = options;
-  const recorder = createRecorder({ adapter: "trace-circle" });
+  const recorder = createRecorder({ adapter: ADAPTER });
   const writeOnce = writingOnce(options.write, options.dedupe ?? createMemoryDedupeStore());
 
   function eventsOf(envelope: NotificationEnvelope): { event: TraceEvent; needsId: boolean }[] {

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -100,6 +100,20 @@ describe("circle listen", () => {
     expect(await text(socket)).to.include('{"outcome":"recorded"}');
     expect((await stopped).status).to.equal(0);
     expect(eventsIn(cwd)).to.have.length(1);
+  });
+
+  it("knows a redelivery after a restart, and still records when the book is damaged", async () => {
+    const [cwd, delivery] = [tempDir(), paid()];
+    async function deliverAfterStart() {
+      const { url, stop } = await listen(cwd);
+      return { ...(await post(url, delivery)), stderr: (await stop()).stderr };
+    }
+    expect((await deliverAfterStart()).outcome).to.equal("recorded");
+    expect((await deliverAfterStart()).outcome).to.equal("duplicate");
+    writeFileSync(join(cwd, ".trace/book/book.sqlite"), "not a database".repeat(1000));
+    const { outcome, stderr } = await deliverAfterStart();
+    expect(outcome).to.equal("recorded");
+    expect(stderr).to.include("recording without the book");
   });
 
   it("goes on recording when its output is closed", async () => {

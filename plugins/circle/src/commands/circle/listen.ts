@@ -1,4 +1,4 @@
-import { dirFlag, onStopSignal, print, safeText, TraceCommand, warn } from "@haia-trace/kit";
+import { bookFlags, onStopSignal, print, safeText, TraceCommand, warn, withBook } from "@haia-trace/kit";
 import { Flags } from "@oclif/core";
 import { CIRCLE_API_URL } from "../../api-access.js";
 import { DEFAULT_HOST, DEFAULT_PORT } from "../../listen/address.js";
@@ -34,7 +34,7 @@ export default class Listen extends TraceCommand {
     cpn: Flags.boolean({ summary: "Look up the keys of the Circle Payments Network." }),
     "api-url": Flags.string({ summary: "Where Circle's API is.", default: CIRCLE_API_URL, helpValue: "URL" }),
     run: Flags.string({ summary: "Record in DIR/events/NAME.ndjson.", default: "circle", helpValue: "NAME" }),
-    dir: dirFlag,
+    ...bookFlags,
     json: Flags.boolean({ summary: "Print a line of JSON on starting, and one for each delivery." }),
   };
   static override examples = [
@@ -55,6 +55,7 @@ export default class Listen extends TraceCommand {
       apiKey: process.env.CIRCLE_API_KEY,
       apiUrl: flags["api-url"],
       trustTestKey: flags["trust-test-key"],
+      withBook: (work) => withBook(this.config, flags, work),
       // A log that cannot be written must not stop the recording.
       onAnswer: (answer) => void print(lineFor(answer)).catch(() => {}),
     });
