@@ -1,8 +1,14 @@
-// Compiles every package. To spare start-up the work, it also parses the packs and writes the command manifests.
+// Compiles every package and bundles the report page.
+// To spare start-up the work, it also parses the packs and writes the command manifests.
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { buildSync } from "esbuild";
 import { BUILD_STAMP, PACKAGES, ROOT, runNode } from "./workspace.js";
 
+const PAGE_SOURCE = join(ROOT, "src/page/browser");
+const PAGE_BUNDLE = join(ROOT, "dist/page/bundle");
+
+rmSync(PAGE_BUNDLE, { recursive: true, force: true });
 // tsc leaves the output of a deleted source behind, and oclif would list it as a command.
 for (const folder of PACKAGES) {
   const dist = join(folder, "dist");
@@ -10,7 +16,18 @@ for (const folder of PACKAGES) {
   const isOrphan = (name) => !existsSync(join(folder, "src", name.replace(/\.js$/, ".ts")));
   if (outputs.some(isOrphan)) rmSync(dist, { recursive: true });
 }
-runNode([join(ROOT, "node_modules/typescript/bin/tsc"), "-b"]);
+runNode([join(ROOT, "node_modules/typescript/bin/tsc"), "-b", ROOT, PAGE_SOURCE]);
+
+buildSync({
+  entryPoints: ["main.ts", "styles/page.css"].map((name) => ({ in: join(PAGE_SOURCE, name), out: "page" })),
+  outdir: PAGE_BUNDLE,
+  alias: { "@haia-trace/kit/errors": join(PAGE_SOURCE, "kit-errors.ts") },
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: "es2023",
+  logLevel: "warning",
+});
 
 const { PARSED_AHEAD, parseYamlText } = await import("@haia-trace/kit/yaml");
 const packFiles = PACKAGES.flatMap((folder) =>
