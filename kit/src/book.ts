@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Caveats, OpenBook } from "@haia-trace/book";
+import type { BookView, Caveats, Glossary, OpenBook } from "@haia-trace/book";
 import { Flags, type Interfaces } from "@oclif/core";
 import { dirFlag } from "./command.js";
 import { CommandError } from "./errors.js";
@@ -81,6 +81,15 @@ export async function withBook<Result>(
   } finally {
     await book.close();
   }
+}
+
+/** `withBook` for a command that only asks questions. They are all answered from one moment. */
+export function withView<Result>(
+  config: Interfaces.Config,
+  flags: BookFlags,
+  work: (view: BookView, glossary: Glossary) => Promise<Result>,
+): Promise<Result> {
+  return withBook(config, flags, (book) => book.read((view) => work(view, book.glossary)), { onlyReads: true });
 }
 
 export function warnOfCaveats({ warnings }: Pick<Caveats, "warnings">): void {

@@ -8,6 +8,7 @@ export {
   templatesDirOf,
   warnOfCaveats,
   withBook,
+  withView,
 } from "./book.js";
 export { dirFlag, eventsDir, jsonFlag, TraceCommand } from "./command.js";
 export { CommandError, type CommandErrorOptions, ExitCode, reportFailure } from "./errors.js";

@@ -1,73 +1,54 @@
-import { statSync } from "node:fs";
-import { join } from "node:path";
+import type { TemplateFile } from "@haia-trace/book";
+import type { Built, BuiltRun } from "@haia-trace/book/upkeep";
 import type { Completeness } from "@haia-trace/core";
-import { formatDecimal } from "@haia-trace/core/internal";
-import { FileWindow } from "../store/file-window.js";
-import { filterEntries, receiptMembers } from "../store/json.js";
-import { setKey } from "../store/manifest.js";
-import { nothingToShow } from "../store/select.js";
-import { Store } from "../store/store.js";
-import type { TemplateEntry } from "../templates/catalog.js";
-import type { BuiltRun } from "./build-run.js";
-import { UNASSIGNED_FILE } from "./second-pass.js";
+import { jsonMembers } from "../receipts/json.js";
+import { countOf } from "./outcome.js";
 
-export interface BuildJsonOptions {
-  dir: string;
-  status?: Completeness;
-  named?: TemplateEntry;
-}
-
-/** The answer of `build --json`, streamed from the staged files. */
-export function* buildJson(runs: readonly BuiltRun[], options: BuildJsonOptions): Generator<string | Buffer, void> {
-  const store = new Store(options.dir);
+/** The answer of `build --json`, at any size. */
+export async function* buildJson(
+  built: Built,
+  runs: readonly BuiltRun[],
+  status?: Completeness,
+  named?: TemplateFile,
+): AsyncGenerator<string, void> {
   yield '{"runs":[';
   for (const [position, run] of runs.entries()) {
-    const { manifest, folder } = run;
-    yield `${position > 0 ? "," : ""}\n${JSON.stringify(runSummary(run)).slice(0, -1)},"receipts":[`;
-    const sets = manifest.sets.filter((set) => run.asked.has(setKey(set)));
-    yield* receiptMembers(store, filterEntries(store.entries({ folder, manifest: { ...manifest, sets } }), options));
-    if (store.unreadable.length > 0) throw nothingToShow(store, "");
+    yield `${position > 0 ? "," : ""}\n${JSON.stringify(runJson(built, run)).slice(0, -1)},"receipts":[`;
+    yield* jsonMembers(built.receipts(run, status), ({ json }) => json());
     yield '],"unassigned":[';
-    yield* unassignedEvents(folder);
+    yield* jsonMembers(await built.unassigned(run), String);
     yield "]}";
   }
-  const { named } = options;
   yield named
     ? `],"template":${JSON.stringify({ name: named.name, path: named.path, origin: named.origin })}}\n`
     : "]}\n";
 }
 
-function* unassignedEvents(folder: string): Generator<Buffer, void> {
-  const bytes = statSync(join(folder, UNASSIGNED_FILE), { throwIfNoEntry: false })?.size;
-  if (!bytes) return;
-  const file = new FileWindow(folder, { name: UNASSIGNED_FILE, bytes });
-  try {
-    yield* file.pieces(0, bytes);
-  } finally {
-    file.close();
-  }
-}
-
 /** Everything that `--json` says of a run but its receipts and events. */
-export function runSummary({ manifest, paths, events, duplicates, torn, skipped, tally }: BuiltRun): object {
+export function runJson(built: Built, run: BuiltRun): object {
+  const { name, paths, duplicates, torn, skipped, edited } = run;
+  const summary = built.summaryOf([run]);
+  const [full, partial] = [countOf(summary, "full"), countOf(summary, "partial")];
   return {
-    run: manifest.run,
+    run: name,
     path: paths[0],
-    assembled: tally.full + tally.partial,
+    assembled: full + partial,
     paths,
-    events,
-    full: tally.full,
-    partial: tally.partial,
+    events: summary.events,
+    full,
+    partial,
     duplicates,
     torn: torn.first,
     torn_count: torn.count,
     skipped: skipped.first,
     skipped_count: skipped.count,
-    unclaimed: { operations: tally.unclaimed, event_types: Object.fromEntries(tally.unclaimedTypes) },
-    totals: tally.totals.map(({ withoutAmount, ...total }) => ({
+    edited: edited.first,
+    edited_count: edited.count,
+    unclaimed: { operations: summary.unclaimed.operations, event_types: Object.fromEntries(summary.unclaimed.types) },
+    totals: summary.totals.map((total) => ({
       ...total,
-      amount: formatDecimal(total.amount),
-      without_amount: withoutAmount,
+      asset: total.asset ?? undefined,
+      network: total.network ?? undefined,
     })),
   };
 }

@@ -1,34 +1,22 @@
 import {
+  bookFlags,
   ExitCode,
-  eventsDir,
-  hasReader,
   jsonFlag,
-  print,
-  printJsonPieces,
-  type RunChoice,
+  openProjectBook,
+  reportFailure,
   TraceCommand,
-  warn,
   writeStderr,
 } from "@haia-trace/kit";
-import { Args, Flags, type Interfaces } from "@oclif/core";
-import { type BuildRequest, build } from "../build/build.js";
-import type { BuiltRun } from "../build/build-run.js";
-import { checkFailures } from "../build/check.js";
-import { buildJson } from "../build/json.js";
-import { chooseRunsToBuild, type RunToBuild } from "../build/runs.js";
-import { watchRuns } from "../build/watch.js";
-import { listTemplateFiles } from "../packs/packs.js";
-import { buildWarnings, renderBuild } from "../render/build.js";
-import { showWatchState } from "../render/watch.js";
-import { statusFlag } from "../store/flags.js";
-import { catalogFlags, openCatalog, projectTemplatesDir } from "../templates/catalog.js";
-
-type BuildFlags = Interfaces.InferredFlags<typeof Build.flags>;
+import { Args, Flags } from "@oclif/core";
+import { buildOnce } from "../build/once.js";
+import { checkFailures } from "../build/outcome.js";
+import { chooseRuns, noRuns, requestFor } from "../build/request.js";
+import { statusFlag } from "../receipts/flags.js";
 
 export default class Build extends TraceCommand {
-  static override summary = "Turn recorded runs into receipts, and store them.";
+  static override summary = "Take recorded runs into the book, and show their receipts.";
   static override description =
-    "Builds the latest run unless you name files. Each operation gets a receipt from every template that applies to it.";
+    "Speaks of the latest run unless you name files. Each operation gets a receipt from every template that applies to it.";
   static override strict = false;
   static override args = {
     file: Args.string({ description: "Run files, or the ids of runs in DIR/events.", ignoreStdin: true }),
@@ -36,7 +24,7 @@ export default class Build extends TraceCommand {
   static override flags = {
     all: Flags.boolean({ summary: "Build every run in DIR/events, one by one." }),
     join: Flags.boolean({
-      summary: "Build the runs as one, for operations that cross runs. Alone, it joins them all.",
+      summary: "Let the runs share operation ids that are not global. Alone, it joins them all.",
     }),
     template: Flags.string({ summary: "Use this template for every operation.", helpValue: "NAME|PATH" }),
     status: statusFlag,
@@ -47,7 +35,7 @@ export default class Build extends TraceCommand {
       exclusive: ["check"],
     }),
     json: jsonFlag,
-    ...catalogFlags,
+    ...bookFlags,
   };
   static override examples = [
     "<%= config.bin %> build",
@@ -59,43 +47,28 @@ export default class Build extends TraceCommand {
 
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(Build);
-    const choice = { files: argv as string[], all: flags.all, dir: flags.dir };
-    await (flags.watch ? this.#watch(choice, flags) : this.#buildOnce(choice, flags));
-  }
-
-  async #buildOnce(choice: RunChoice, flags: BuildFlags): Promise<void> {
-    const request = this.#requestFor(chooseRunsToBuild(choice, flags.join), flags);
-    const { dir, named, catalog } = request;
-    const printAsJson = (staged: readonly BuiltRun[]): Promise<void> =>
-      printJsonPieces(buildJson(staged, { dir, status: flags.status, named }));
-
-    const built = await build(request, flags.json ? printAsJson : undefined);
-    if (!flags.json) await print(...renderBuild(built, flags.status));
-    for (const warning of buildWarnings(built)) warn(warning);
-
-    const failures = flags.check ? checkFailures(built, named ? [] : catalog.broken) : [];
-    if (failures.length === 0) return;
-    writeStderr(`Check failed: ${failures.join(", ")}.`);
-    process.exitCode = ExitCode.refused;
-  }
-
-  async #watch(choice: RunChoice, flags: BuildFlags): Promise<void> {
-    const { named } = this.#requestFor([], flags);
-    const states = watchRuns({
-      choice,
-      join: flags.join,
-      templateFiles: () => (named ? [named.path] : listTemplateFiles(projectTemplatesDir(flags))),
-      build: async (run) => build(this.#requestFor([run], flags)),
-    });
-    for await (const state of states) {
-      await showWatchState(state, { ...flags, folder: eventsDir(flags.dir) });
-      if (!hasReader()) return;
+    const files = argv as string[];
+    const request = requestFor(this.config, flags, chooseRuns(files, flags), files.length > 0);
+    if (request.runs.length === 0 && !flags.watch) throw noRuns(flags.dir);
+    const book = await openProjectBook(this.config, flags);
+    try {
+      if (flags.watch) {
+        const { watchRuns } = await import("../build/watch.js");
+        return await watchRuns({
+          book,
+          files,
+          flags,
+          requestFor: (runs) => requestFor(this.config, flags, runs, files.length > 0),
+        });
+      }
+      const outcome = await buildOnce(book, request, flags);
+      for (const failure of outcome.failures) process.exitCode = reportFailure(failure);
+      const faults = flags.check && outcome.failures.length === 0 ? checkFailures(outcome, request.brokenPacks) : [];
+      if (faults.length === 0) return;
+      writeStderr(`Check failed: ${faults.join(", ")}.`);
+      process.exitCode = ExitCode.refused;
+    } finally {
+      await book.close();
     }
-  }
-
-  #requestFor(runs: RunToBuild[], flags: BuildFlags): BuildRequest {
-    const catalog = openCatalog(this.config, flags);
-    const named = flags.template === undefined ? undefined : catalog.load(catalog.find(flags.template));
-    return { dir: flags.dir, runs, catalog, named, skipBadLines: flags["skip-bad-lines"] };
   }
 }

@@ -1,11 +1,10 @@
+import { createGlossary } from "@haia-trace/book/packs";
 import { runIdFromPath } from "@haia-trace/core/file";
-import { jsonFlag, paint, print, printJson, safeText, TraceCommand } from "@haia-trace/kit";
+import { catalogFlags, jsonFlag, paint, print, printJson, safeText, TraceCommand } from "@haia-trace/kit";
 import { Args } from "@oclif/core";
-import { assembleSample } from "../packs/samples.js";
-import { glossaryOf } from "../packs/vocabulary.js";
-import { renderReceipt } from "../render/receipt.js";
-import { separated } from "../render/stored.js";
-import { catalogFlags, openCatalog } from "../templates/catalog.js";
+import { renderReceipt, separated } from "../receipts/terminal.js";
+import { openCatalog } from "../templates/catalog.js";
+import { assembleSample } from "../templates/samples.js";
 
 export default class Sample extends TraceCommand {
   static override summary = "Show the receipts for a pack's example run. Writes nothing.";
@@ -27,7 +26,7 @@ export default class Sample extends TraceCommand {
       const run = { run: runIdFromPath(path), path, assembled: receipts.length, receipts, unassigned };
       return printJson({ runs: [run], template: { name: loaded.name, path: loaded.path, origin: loaded.origin } });
     }
-    const context = { template: loaded.template, glossary: glossaryOf(catalog.vocabularies) };
+    const context = { template: loaded.template, glossary: createGlossary(catalog.vocabularies) };
     const footer = paint(
       "dim",
       `A sample run, from ${safeText(path, Infinity)}. \`haia-trace build\` does this for yours.`,

@@ -3,7 +3,7 @@ import { receiptsToShow, type Selection } from "./select.js";
 
 /** The members of a JSON array, one a line, so that no list is ever held as text. */
 export async function* jsonMembers<Item>(
-  items: AsyncIterable<Item>,
+  items: AsyncIterable<Item> | Iterable<Item>,
   toJson: (item: Item) => string,
 ): AsyncGenerator<string, void> {
   let separator = "\n";

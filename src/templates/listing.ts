@@ -1,5 +1,5 @@
-import type { Catalog, TemplateEntry } from "./catalog.js";
-import { inspectTemplate } from "./inspect.js";
+import type { Catalog, TemplateEntry } from "@haia-trace/kit/packs";
+import { inspectTemplate } from "@haia-trace/kit/packs";
 
 export interface ListedTemplate extends TemplateEntry {
   version?: number;

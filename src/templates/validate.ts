@@ -1,6 +1,6 @@
+import type { Catalog, TemplateEntry } from "@haia-trace/kit/packs";
+import { inspectTemplate } from "@haia-trace/kit/packs";
 import type { LocatedProblem } from "@haia-trace/kit/yaml";
-import type { Catalog, TemplateEntry } from "./catalog.js";
-import { inspectTemplate } from "./inspect.js";
 import { createShapeChecker } from "./schema.js";
 
 export interface Validation extends TemplateEntry {

@@ -84,7 +84,7 @@ export class FolderIntake {
     let update = await Update.begin(sql, rules);
     for (let room = BYTES_A_COMMIT; queue.at < queue.paths.length && room > 0; room -= BYTES_A_FILE) {
       const path = queue.paths[queue.at] as string;
-      const run = await runOf(sql, folder, path);
+      const run = await runAt(sql, { folder: dirname(path), stem: stemOf(path) }, startOf(folder, path));
       let isDone = true;
       await sql.script("SAVEPOINT run_file");
       try {
@@ -144,10 +144,11 @@ export class FolderIntake {
   }
 }
 
-function runOf(sql: Sql, folder: string, path: string): Promise<number> {
+/** When the run of a file started: the timestamp in its name, or else the file's own time. */
+export function startOf(folder: string, path: string): number {
   const stem = stemOf(path);
-  const startedAt = runStartTime(join(folder, dirname(path), `${stem}.ndjson`)) ?? runStartTime(join(folder, path));
-  return runAt(sql, { folder: dirname(path), stem }, Math.min(startedAt ?? Date.now(), Number.MAX_SAFE_INTEGER));
+  const named = /^\d{1,15}$/.test(stem) ? Number(stem) : runStartTime(join(folder, path));
+  return Math.min(named ?? Date.now(), Number.MAX_SAFE_INTEGER);
 }
 
 /** With the file's stamp, so that it is not tried again until it changes. */

@@ -131,10 +131,11 @@ function hasMoved({ money }: Speaker): boolean {
   return PROGRESS.includes(money.state);
 }
 
-/** Of two that are as far along, the larger amount is the safer one to report. */
+/** Of two that are as far along, one that saw the money split has seen more. Otherwise the larger amount is safer to report. */
 function byProgress({ money: left }: Speaker, { money: right }: Speaker): number {
   return (
     PROGRESS.indexOf(left.state) - PROGRESS.indexOf(right.state) ||
+    (left.movements?.length ?? 1) - (right.movements?.length ?? 1) ||
     compareDecimals(parseDecimal(left.amount) ?? ZERO, parseDecimal(right.amount) ?? ZERO)
   );
 }

@@ -66,7 +66,7 @@ const firstSchema = ({ id, sorted, clustered, time, wholeUnits }: Dialect): stri
 
   CREATE TABLE receipts (
     id ${id}, operation BIGINT NOT NULL, payment BIGINT NOT NULL, template BIGINT, terms BIGINT NOT NULL,
-    name TEXT NOT NULL, runs TEXT NOT NULL, is_full INTEGER NOT NULL, is_loose INTEGER NOT NULL,
+    name TEXT NOT NULL, runs TEXT NOT NULL, is_full INTEGER NOT NULL, is_loose INTEGER NOT NULL, is_named INTEGER NOT NULL,
     started_at BIGINT NOT NULL, ended_at BIGINT NOT NULL, seq BIGINT NOT NULL,
     state TEXT, verified INTEGER NOT NULL, amount TEXT, reference TEXT, resource TEXT, payment_id TEXT, notes TEXT,
     payment_key BIGINT, reference_key BIGINT, whole_key BIGINT, purchase_key BIGINT, repeat_key BIGINT, served_at BIGINT);

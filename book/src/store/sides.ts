@@ -43,7 +43,7 @@ const COLUMNS = (
   "id operation payment template terms name runs is_full is_loose started_at ended_at seq " +
   "state verified amount reference resource payment_id notes repeat_key served_at"
 ).split(" ");
-const KEY_COLUMNS = ["payment_key", "reference_key", "whole_key", "purchase_key"];
+const SEARCH_COLUMNS = ["payment_key", "reference_key", "whole_key", "purchase_key", "is_named"];
 
 /** The hashes by which a side finds those that it may belong with. */
 export type SideKeys = Record<"payment_key" | "reference_key" | "whole_key" | "purchase_key", number | null>;
@@ -92,7 +92,7 @@ export class SideTable {
   async insert(sides: readonly Side[], keys: ReadonlyMap<Side, SideKeys>): Promise<Map<Side, number>> {
     const terms = await this.terms.idsOf(sides.map((side) => termsOf(templateNameOf(side, this.#rules), side)));
     const rows = sides.map((side, at) => rowOf(side, terms[at] as number, keys.get(side) as SideKeys));
-    await this.#sql.insert("receipts", [...COLUMNS, ...KEY_COLUMNS], rows);
+    await this.#sql.insert("receipts", [...COLUMNS, ...SEARCH_COLUMNS], rows);
     const memberships: SqlValue[][] = [];
     for (const side of sides)
       if (side.template !== null) for (const run of side.runs) memberships.push([run, urgencyOf(side), side.id]);
@@ -128,7 +128,7 @@ function rowOf(side: Side, terms: number, keys: SideKeys): SqlValue[] {
     money?.state ?? null, Number(money?.verified ?? false), money?.amount ?? null,
     toColumn(money?.reference), toColumn(money?.resource), toColumn(money?.payment_id),
     hasRarities === undefined ? null : JSON.stringify(rarities), side.repeatKey ?? null, side.servedAt ?? null,
-    keys.payment_key, keys.reference_key, keys.whole_key, keys.purchase_key,
+    keys.payment_key, keys.reference_key, keys.whole_key, keys.purchase_key, Number(notes?.isNamed ?? false),
   ];
 }
 

@@ -1,33 +1,35 @@
-import { MONEY_STATES } from "@haia-trace/core";
-import { dirFlag, jsonFlag, printJsonPieces, printPieces, TraceCommand } from "@haia-trace/kit";
-import { Flags } from "@oclif/core";
-import { renderListing } from "../../render/stored.js";
-import { warnOfCaveats } from "../../store/caveats.js";
-import { runFlag, statusFlag } from "../../store/flags.js";
-import { listingJson } from "../../store/json.js";
-import { Store } from "../../store/store.js";
+import {
+  bookFlags,
+  jsonFlag,
+  printJsonPieces,
+  printPieces,
+  TraceCommand,
+  warnOfCaveats,
+  withView,
+} from "@haia-trace/kit";
+import { assertKnown, filterFlags, parseFilter } from "../../filters/index.js";
+import { statusFlag } from "../../receipts/flags.js";
+import { listingJson } from "../../receipts/json.js";
+import { renderListing } from "../../receipts/listing.js";
 
 export default class ReceiptList extends TraceCommand {
-  static override summary = "List stored receipts, oldest run first.";
-  static override flags = {
-    run: runFlag,
-    status: statusFlag,
-    money: Flags.option({ summary: "Show only receipts whose money is in this state.", options: MONEY_STATES })(),
-    json: jsonFlag,
-    dir: dirFlag,
-  };
+  static override summary = "List the book's receipts, oldest first.";
+  static override flags = { ...filterFlags, status: statusFlag, json: jsonFlag, ...bookFlags };
   static override examples = [
     "<%= config.bin %> receipt list",
-    "<%= config.bin %> receipt list --money unknown",
+    "<%= config.bin %> receipt list --money unknown --since 2027-01-01",
     "<%= config.bin %> receipt list --run 1798909183386 --status partial --json",
   ];
 
   async run(): Promise<void> {
     const { flags } = await this.parse(ReceiptList);
-    const store = new Store(flags.dir);
-    const runs = store.runs(flags.run);
-    if (flags.json) await printJsonPieces(listingJson(store, runs, flags));
-    else await printPieces(renderListing(store, runs, flags));
-    warnOfCaveats(store, runs);
+    const filter = { ...parseFilter(flags), status: flags.status };
+    await withView(this.config, flags, async (view, glossary) => {
+      await assertKnown(view, filter);
+      const caveats = await view.caveats(filter.run);
+      if (flags.json) await printJsonPieces(listingJson(view, filter, caveats));
+      else await printPieces(renderListing(view, filter, glossary));
+      warnOfCaveats(caveats);
+    });
   }
 }

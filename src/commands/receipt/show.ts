@@ -1,15 +1,13 @@
-import { dirFlag, jsonFlag, print, printJsonPieces, TraceCommand } from "@haia-trace/kit";
-import { renderSelection } from "../../render/stored.js";
-import { warnOfSelection } from "../../store/caveats.js";
-import { operationArg, runFlag } from "../../store/flags.js";
-import { selectionJson } from "../../store/json.js";
-import { selectReceipts } from "../../store/select.js";
-import { Store } from "../../store/store.js";
+import { bookFlags, jsonFlag, print, printJsonPieces, TraceCommand, warnOfCaveats, withView } from "@haia-trace/kit";
+import { operationArg, runFlag } from "../../receipts/flags.js";
+import { selectionJson } from "../../receipts/json.js";
+import { renderSelection } from "../../receipts/listing.js";
+import { selectReceipts } from "../../receipts/select.js";
 
 export default class ReceiptShow extends TraceCommand {
   static override summary = "Show one operation's receipts, or those of the latest run.";
   static override args = { operation: operationArg };
-  static override flags = { run: runFlag, json: jsonFlag, dir: dirFlag };
+  static override flags = { run: runFlag, json: jsonFlag, ...bookFlags };
   static override examples = [
     "<%= config.bin %> receipt show",
     "<%= config.bin %> receipt show 29be98",
@@ -18,10 +16,11 @@ export default class ReceiptShow extends TraceCommand {
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(ReceiptShow);
-    const store = new Store(flags.dir);
-    const selection = selectReceipts(store, args.operation, flags.run);
-    if (flags.json) await printJsonPieces(selectionJson(store, selection));
-    else await print(...renderSelection(store, selection));
-    warnOfSelection(store, selection, args.operation === undefined && flags.run === undefined);
+    await withView(this.config, flags, async (view, glossary) => {
+      const selection = await selectReceipts(view, args.operation, flags.run);
+      if (flags.json) await printJsonPieces(selectionJson(view, selection));
+      else await print(...(await renderSelection(view, selection, glossary)));
+      warnOfCaveats(selection.caveats);
+    });
   }
 }

@@ -1,7 +1,7 @@
-import { jsonFlag, print, printJson, TraceCommand } from "@haia-trace/kit";
+import { catalogFlags, jsonFlag, print, printJson, TraceCommand } from "@haia-trace/kit";
 import { Flags } from "@oclif/core";
-import { renderVocabularies } from "../../render/templates.js";
-import { catalogFlags, openCatalog } from "../../templates/catalog.js";
+import { openCatalog } from "../../templates/catalog.js";
+import { renderVocabularies } from "../../templates/render.js";
 
 export default class TemplateEvents extends TraceCommand {
   static override summary = "List the event types that the installed packs record, with their roles.";

@@ -1,7 +1,7 @@
-import { jsonFlag, print, printJson, TraceCommand } from "@haia-trace/kit";
-import { renderTemplateList } from "../../render/templates.js";
-import { catalogFlags, openCatalog } from "../../templates/catalog.js";
+import { catalogFlags, jsonFlag, print, printJson, TraceCommand } from "@haia-trace/kit";
+import { openCatalog } from "../../templates/catalog.js";
 import { listTemplates } from "../../templates/listing.js";
+import { renderTemplateList } from "../../templates/render.js";
 
 export default class TemplateList extends TraceCommand {
   static override summary = "List the project's templates and the packs'.";

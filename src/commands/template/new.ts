@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { jsonFlag, print, printJson, safeText, TraceCommand } from "@haia-trace/kit";
+import { catalogFlags, jsonFlag, print, printJson, safeText, TraceCommand, templatesDirOf } from "@haia-trace/kit";
 import { Args, Flags } from "@oclif/core";
-import { catalogFlags, openCatalog, projectTemplatesDir } from "../../templates/catalog.js";
+import { openCatalog } from "../../templates/catalog.js";
 import { writeScaffold } from "../../templates/scaffold.js";
 
 export default class TemplateNew extends TraceCommand {
@@ -23,7 +23,7 @@ export default class TemplateNew extends TraceCommand {
   async run(): Promise<void> {
     const { args, flags } = await this.parse(TemplateNew);
     const { name } = args;
-    const dir = projectTemplatesDir(flags);
+    const dir = flags["templates-dir"] ?? templatesDirOf(flags);
     const catalog = openCatalog(this.config, existsSync(dir) ? flags : undefined);
     const from = flags.from === undefined ? undefined : catalog.load(catalog.find(flags.from)).text;
     const path = writeScaffold({ name, dir, from, force: flags.force });

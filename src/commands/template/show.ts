@@ -1,6 +1,6 @@
-import { jsonFlag, print, printJson, safeLines, TraceCommand } from "@haia-trace/kit";
+import { catalogFlags, jsonFlag, print, printJson, safeLines, TraceCommand } from "@haia-trace/kit";
 import { Args } from "@oclif/core";
-import { catalogFlags, openCatalog } from "../../templates/catalog.js";
+import { openCatalog } from "../../templates/catalog.js";
 
 export default class TemplateShow extends TraceCommand {
   static override summary = "Print a template.";

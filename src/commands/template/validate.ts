@@ -1,7 +1,7 @@
-import { ExitCode, jsonFlag, print, printJson, TraceCommand } from "@haia-trace/kit";
+import { catalogFlags, ExitCode, jsonFlag, print, printJson, TraceCommand } from "@haia-trace/kit";
 import { Args } from "@oclif/core";
-import { renderValidations } from "../../render/templates.js";
-import { catalogFlags, openCatalog } from "../../templates/catalog.js";
+import { openCatalog } from "../../templates/catalog.js";
+import { renderValidations } from "../../templates/render.js";
 import { validateTemplates } from "../../templates/validate.js";
 
 export default class TemplateValidate extends TraceCommand {

@@ -1,9 +1,9 @@
+import type { Vocabulary } from "@haia-trace/book/packs";
 import { alignColumns, counted, paint, safeText } from "@haia-trace/kit";
 import { formatProblem } from "@haia-trace/kit/yaml";
-import type { Vocabulary } from "../packs/vocabulary.js";
-import type { ListedTemplate } from "../templates/listing.js";
-import type { Validation } from "../templates/validate.js";
-import { separated } from "./stored.js";
+import { separated } from "../receipts/terminal.js";
+import type { ListedTemplate } from "./listing.js";
+import type { Validation } from "./validate.js";
 
 const STATUS_NOTES = {
   invalid: "invalid: see `haia-trace template validate`",

@@ -2,7 +2,7 @@ import { assembleReceipts, type RunReceipts } from "@haia-trace/core";
 import { createFileEventReader, listRunFiles, runIdFromPath } from "@haia-trace/core/file";
 import { spellingHint } from "@haia-trace/core/internal";
 import { CommandError } from "@haia-trace/kit";
-import type { Catalog, LoadedTemplate } from "../templates/catalog.js";
+import type { Catalog, LoadedTemplate } from "@haia-trace/kit/packs";
 
 export interface Sample extends RunReceipts {
   path: string;
