@@ -77,6 +77,7 @@ describe("the MCP tools that read the book", () => {
       state: "unknown",
       findings: ["unknown"],
     });
+    expect((await agent.call("get_receipt", { id: "0xA1" })).payments.map(({ id }) => id)).to.eql(["a1"]);
     expect((await agent.call("get_receipt", { id: "nothing" })).summary).to.include("does not prove");
   });
 

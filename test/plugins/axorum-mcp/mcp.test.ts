@@ -297,6 +297,7 @@ describe("mcp serve", () => {
       const agent = await closing(connect({ ...ledger.env, AXORUM_GUIDE_FILE: guide }, ["--read-only"]));
       expect((await agent.client.listTools()).tools.map(({ name }) => name)).to.eql(READS);
       expect((await agent.call("submit_intent", payment()).catch((error) => error)).message).to.include("no tool");
+      expect((await agent.call("get_spend")).summary).to.include("No payment has been recorded");
       expect(agent.client.getInstructions()).to.include("Pay from cash.\nUse post.");
       expect((await agent.call("get_active_policy")).operator_guide).to.equal("Pay from cash.\nUse post.");
       expect([ledger.posts, filesIn(agent.dir)]).to.eql([[], {}]);

@@ -2,6 +2,7 @@ import { expect } from "chai";
 import { createRecorder, type PermitRequest, type TraceEvent } from "haia-trace";
 import { axorumPermit, createLedgerClient } from "haia-trace/axorum";
 import { openBook } from "haia-trace/book";
+import { listIntents } from "../../../plugins/axorum-mcp/dist/book/intents.js";
 import { tempDir } from "../../support/folders.js";
 import {
   closedAfterEach,
@@ -66,6 +67,10 @@ describe("axorumPermit", () => {
       [grant.id, "full"],
     ]);
     expect((await book.totals()).map(({ asset, amount }) => [asset, amount])).to.eql([["COIN", "10000"]]);
+    const { intents } = await book.read((view) => listIntents(view, { limit: 5 }));
+    expect(intents.map(({ transaction, outcome, permit }) => [transaction, outcome, permit])).to.eql([
+      [grant.id, "posted", true],
+    ]);
     expect([others, await kinds()]).to.eql([[], []]);
   });
 

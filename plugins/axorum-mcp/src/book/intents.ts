@@ -49,9 +49,8 @@ export async function listIntents(view: BookView, query: IntentQuery): Promise<I
 }
 
 export async function findIntent(view: BookView, transaction: string): Promise<ListedIntent | undefined> {
-  for await (const receipt of view.receipts({ template: INTENT_TEMPLATE, operation: transaction })) {
-    if (receipt.summary.operation === transaction) return intentOf(receipt);
-  }
+  const filter = { template: INTENT_TEMPLATE, operation: transaction, ownOnly: true };
+  for await (const receipt of view.receipts(filter)) return intentOf(receipt);
   return undefined;
 }
 

@@ -46,8 +46,9 @@ export async function readPayments(view: BookView, glossary: Glossary, query: Pa
 async function filterOf(view: BookView, { id, host, since }: PaymentQuery): Promise<Filter> {
   const filter: Filter = { direction: OUTGOING, since, resourceHost: host && hostOf(host) };
   if (id === undefined) return filter;
-  const isOperation = (await view.operationIds(id, 1))[0] === id;
-  return { ...filter, ...(isOperation ? { operation: id } : { purchaseId: id }) };
+  if ((await view.operationIds(id, 1))[0] === id) return { ...filter, operation: id };
+  const isReference = (await view.extent({ reference: id })).payments > 0;
+  return { ...filter, ...(isReference ? { reference: id } : { purchaseId: id }) };
 }
 
 function hostOf(text: string): string {

@@ -131,7 +131,7 @@ export class IntentRecords {
 
   async #loadIds(view: BookView, ids: Iterable<string>): Promise<void> {
     for (const operation of ids) {
-      for await (const { receipt } of view.receipts({ operation, template: INTENT_TEMPLATE })) {
+      for await (const { receipt } of view.receipts({ operation, ownOnly: true, template: INTENT_TEMPLATE })) {
         for (const event of receipt.events) this.log.observe(event);
       }
     }

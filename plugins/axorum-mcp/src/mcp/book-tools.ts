@@ -58,7 +58,7 @@ const GET_RECEIPT = {
   inputSchema: object(
     {},
     {
-      id: text(256, "A transaction id, a payment's id, or the name of a purchase."),
+      id: text(256, "A transaction id, a payment's id, a transaction hash, or the name of a purchase."),
       host: text(2048, "The host or URL that was called, such as api.example.com."),
       since: since("By default, any time."),
       scope,

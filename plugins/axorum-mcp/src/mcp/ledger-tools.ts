@@ -19,7 +19,6 @@ import { readTool, reportingErrors, resultOf, type ServedTool } from "./results.
 type ReadArguments = Record<"transaction" | "account" | "usage", string>;
 type Read = (args: ReadArguments) => Promise<reads.Reading>;
 
-/** `guide` is the operator's word on which accounts and actions to use. */
 export function ledgerReadTools(client: LedgerClient, session: Session, guide: string | undefined): ServedTool[] {
   const read = (name: string, description: string, inputSchema: ObjectSchema, answer: Read): ServedTool =>
     readTool({ name, description, inputSchema }, client.sandbox, answer);

@@ -3,28 +3,25 @@ import { answerStream, onStopSignal, warn } from "@haia-trace/kit";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
-import type { LedgerClient } from "../client/client.js";
+import { isSandboxAgent } from "../client/config.js";
 import { withoutTokens } from "../client/redact.js";
-import type { Session } from "../local/session.js";
 import { withSandboxNotice } from "../wording/submission.js";
-import { bookTools } from "./book-tools.js";
-import { ledgerReadTools, submitTool } from "./ledger-tools.js";
 import { INSTRUCTIONS, READ_ONLY_INSTRUCTIONS } from "./prompts.js";
-import { Reminders } from "./reminders.js";
-
-export interface ServerOptions {
-  readOnly: boolean;
-  guide: string | undefined;
-  version: string;
-}
+import type { Toolbox, ToolSettings } from "./toolbox.js";
 
 /** The calls in flight, each with a way to say that its answer may go unheard. */
 type Calls = Map<Promise<unknown>, AbortController>;
 
 /** Serves until stdin closes or a signal comes, and then until every call in flight has ended and been recorded. */
-export async function serveOverStdio(client: LedgerClient, session: Session, options: ServerOptions): Promise<void> {
+export async function serveOverStdio(settings: ToolSettings): Promise<void> {
   const inFlight: Calls = new Map();
-  const server = createServer(client, session, options, inFlight);
+  // A host waits for `initialize` as it starts, so the tools and all that they need are loaded after that.
+  let opening: Promise<Toolbox> | undefined;
+  const toolbox = (): Promise<Toolbox> => {
+    opening ??= import("./toolbox.js").then(({ openToolbox }) => openToolbox(settings));
+    return opening;
+  };
+  const server = createServer(settings, toolbox, inFlight);
   const stopped = new Promise<void>((stop) => {
     process.stdin.once("end", stop).once("close", stop);
     server.onclose = stop;
@@ -39,32 +36,29 @@ export async function serveOverStdio(client: LedgerClient, session: Session, opt
   await setImmediate();
   for (const listener of inFlight.values()) listener.abort();
   await Promise.allSettled(inFlight.keys());
+  await (await opening)?.close();
 }
 
-function createServer(client: LedgerClient, session: Session, options: ServerOptions, inFlight: Calls): Server {
-  const reminders = new Reminders();
-  const tools = [
-    ...(options.readOnly ? [] : [submitTool(client, reminders)]),
-    ...ledgerReadTools(client, session, options.guide),
-    ...bookTools(client, session, reminders),
-  ];
-  const purpose = withSandboxNotice(client.sandbox, options.readOnly ? READ_ONLY_INSTRUCTIONS : INSTRUCTIONS);
-  const instructions = options.guide ? `${purpose}\n\nYour operator's guide:\n${options.guide}` : purpose;
+function createServer(settings: ToolSettings, toolbox: () => Promise<Toolbox>, inFlight: Calls): Server {
+  const { config, ledger, readOnly, guide } = settings;
+  const purpose = withSandboxNotice(isSandboxAgent(ledger.agentUri), readOnly ? READ_ONLY_INSTRUCTIONS : INSTRUCTIONS);
+  const instructions = guide ? `${purpose}\n\nYour operator's guide:\n${guide}` : purpose;
   // The low-level server, because the high-level one takes zod schemas and rewrites them as it publishes them.
-  const server = new Server(
-    { name: "axorum", version: options.version },
-    { capabilities: { tools: {} }, instructions },
-  );
+  const server = new Server({ name: "axorum", version: config.version }, { capabilities: { tools: {} }, instructions });
 
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: tools.map(({ definition }) => definition) }));
+  server.setRequestHandler(ListToolsRequestSchema, async () => ({
+    tools: (await toolbox()).tools.map(({ definition }) => definition),
+  }));
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) => {
-    const tool = tools.find(({ definition }) => definition.name === params.name);
-    if (!tool) throw new McpError(ErrorCode.InvalidParams, `This server has no tool "${params.name.slice(0, 64)}"`);
     // Cancelling does not abort the call: the POST may have left, and its answer belongs on the record.
     const listener = new AbortController();
     if (signal.aborted) listener.abort();
     signal.addEventListener("abort", () => listener.abort());
-    const call = tool.call(params.arguments ?? {}, listener.signal);
+    const call = toolbox().then(({ tools }) => {
+      const tool = tools.find(({ definition }) => definition.name === params.name);
+      if (!tool) throw new McpError(ErrorCode.InvalidParams, `This server has no tool "${params.name.slice(0, 64)}"`);
+      return tool.call(params.arguments ?? {}, listener.signal);
+    });
     inFlight.set(call, listener);
     return call.finally(() => inFlight.delete(call));
   });

@@ -11,6 +11,7 @@ const POSTED = new Map([
   ],
 ]);
 
+const HELD_BACK = ["similar_intent", "book_unreadable"];
 const REUSED =
   "An identical intent was on record with no answer given, so its id was reused and this is the same payment. " +
   'For a second payment, submit it with --new or "new": true.';
@@ -47,6 +48,7 @@ function describeFailure({ outcome, posted, code, message }: FailedSubmission): 
     return `Outcome unknown: an attempt under this id may have posted, or still may. The latest attempt: ${cause}`;
   }
   const headline = outcome === "rejected" ? "Rejected" : "Not sent";
+  if (HELD_BACK.includes(code)) return `Held back, in case it is already paid. ${cause}`;
   if (posted === false) return `${headline}: nothing posted. Cause: ${cause}`;
   const caveat = earlier || " If this id was sent before, that attempt may have.";
   return `${headline}: this attempt posted nothing.${caveat} Cause: ${cause}`;

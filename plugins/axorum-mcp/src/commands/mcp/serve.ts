@@ -1,6 +1,5 @@
 import { TraceCommand } from "@haia-trace/kit";
 import { readEnvironment, readGuide } from "../../local/environment.js";
-import { withSession } from "../../local/session.js";
 import { guidePathOf, serveFlags } from "../../mcp/flags.js";
 import { serveOverStdio } from "../../mcp/server.js";
 import { traceFolder } from "../../mcp/trace-folder.js";
@@ -25,13 +24,14 @@ export default class McpServe extends TraceCommand {
     const guidePath = guidePathOf(flags);
     const guide = guidePath === undefined ? undefined : readGuide(guidePath);
     const sandbox = flags.sandbox ? await (await import("../../sandbox/sandbox.js")).startSandbox(flags) : undefined;
-    const options = { readOnly: flags["read-only"], guide: guide ?? sandbox?.guide, version: this.config.version };
     try {
-      const config = { ...(sandbox?.config ?? readEnvironment()), deadlineMs: CALL_DEADLINE_MS };
-      const dir = traceFolder(flags.dir, metadata.flags.dir?.setFromDefault === true);
-      await withSession(this.config, { ...flags, dir }, (session) =>
-        serveOverStdio(session.client(config), session, options),
-      );
+      await serveOverStdio({
+        config: this.config,
+        ledger: { ...(sandbox?.config ?? readEnvironment()), deadlineMs: CALL_DEADLINE_MS },
+        book: { ...flags, dir: traceFolder(flags.dir, metadata.flags.dir?.setFromDefault === true) },
+        readOnly: flags["read-only"],
+        guide: guide ?? sandbox?.guide,
+      });
     } finally {
       await sandbox?.close();
     }
