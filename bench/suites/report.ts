@@ -1,24 +1,40 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { writeRun } from "../generate.js";
-import { BIN, compare, type Suite, type Timing, timeNode } from "../harness.js";
+import { BIN, compare, FLOOR, type Suite, type Timing, timeNode } from "../harness.js";
 
 const ROUNDS = 3;
-const VARIANTS = [[], ["--json"], ["--format", "csv"], ["--format", "html"]];
+const VARIANTS = [
+  "",
+  "--json",
+  "--format csv",
+  "--format html",
+  "--format journal",
+  "--format journal --by day",
+  "--format beancount",
+  "--format journal-csv",
+  "--since 2026-11-02T08:00Z --until 2026-11-02T08:01Z",
+];
 
 export const run: Suite = async ({ sizes, scratch, report }) => {
   const dir = join(scratch, "report");
-  const timeCommand = (...args: string[]): Timing => timeNode([BIN, ...args, "--dir", dir]);
+  const path = join(dir, "events", "run.ndjson");
+  const timeCommand = (command: string): Timing => timeNode([BIN, ...command.split(" "), "--dir", dir]);
   for (const size of sizes) {
-    writeRun(join(dir, "events", "run.ndjson"), size);
+    writeRun(path, size);
+    timeCommand("build");
     for (const flags of VARIANTS) {
+      const command = `report ${flags}`.trim();
       const timings = await compare(
         ROUNDS,
-        () => timeCommand("report", ...flags),
-        () => timeCommand("build"),
+        () => timeCommand(command),
+        () => timeNode([FLOOR, path]),
       );
-      const work = `\`${["report", ...flags].join(" ")}\`, ${size.toLocaleString("en-US")} events`;
-      report({ work, baselineName: "building the receipts", ...timings });
+      report({
+        work: `\`${command}\`, ${size.toLocaleString("en-US")} events`,
+        baselineName: "parsing the run",
+        ...timings,
+      });
     }
     rmSync(dir, { recursive: true });
   }

@@ -1,25 +1,21 @@
 import type { KeyObject } from "node:crypto";
-import { CommandError } from "@haia-trace/kit";
+import type { OperationTemplate } from "@haia-trace/core";
+import { CommandError, counted } from "@haia-trace/kit";
 import type { ExportSource } from "../export/source.js";
-import type { ReceiptSet } from "../store/manifest.js";
 import { canonicalJson } from "./canonical.js";
 import { sealEnvelope } from "./envelope.js";
 import { BadBundle } from "./errors.js";
+import { linesLeftOut } from "./origin.js";
 import { MIB } from "./read-limited.js";
 import { type Contents, encodeStatement } from "./statement.js";
 import { LARGEST_BUNDLE_MIB, rebuildReceipts } from "./verify.js";
 
 const BASE64_GROWTH = 4 / 3;
+const MOST_RUNS_NAMED = 5;
 
 /** The same receipts and key always give the same bytes. */
-export function createBundle(source: ExportSource, key: KeyObject | undefined): string {
-  // From the index first, so that a large run is refused before any of it is read.
-  let leastBytes = 0;
-  for (const bytes of source.read((entry) => entry.bytes)) {
-    leastBytes += bytes * BASE64_GROWTH;
-    assertWithinLimit(leastBytes);
-  }
-  const contents = gather(source);
+export async function createBundle(source: ExportSource, key: KeyObject | undefined): Promise<string> {
+  const contents = await gather(source);
   assertWouldVerify(contents);
   const bundle = sealEnvelope(encodeStatement(contents), key);
   assertWithinLimit(bundle.length);
@@ -29,7 +25,7 @@ export function createBundle(source: ExportSource, key: KeyObject | undefined): 
 function assertWithinLimit(bytes: number): void {
   if (bytes <= LARGEST_BUNDLE_MIB * MIB) return;
   throw new CommandError(`the bundle would be over the limit of ${LARGEST_BUNDLE_MIB} MiB`, {
-    suggestion: "Name one operation. `--format json` has no limit on the number of receipts.",
+    suggestion: "Name one operation, or narrow the filters. `--format json` has no limit on the number of receipts.",
   });
 }
 
@@ -39,18 +35,28 @@ function assertWouldVerify(contents: Contents): void {
   } catch (cause) {
     if (!(cause instanceof BadBundle)) throw cause;
     throw new CommandError(`the bundle would not verify: ${cause.message}`, {
-      suggestion: "Another release of haia-trace may have built the run. Build it again.",
+      suggestion: "`--format json` writes the receipts as they are.",
       cause,
     });
   }
 }
 
-function gather(source: ExportSource): Contents {
-  const sets: ReceiptSet[] = [];
-  const receipts = source.read((entry) => {
-    const { set } = entry.reader;
-    if (!sets.includes(set)) sets.push(set);
-    return { template: sets.indexOf(set), json: canonicalJson(entry.reader.text(entry)) };
-  });
-  return { receipts: [...receipts], templates: sets.map(({ template }) => template), origin: source.origin() };
+async function gather(source: ExportSource): Promise<Contents> {
+  const templates = new Map<string, OperationTemplate>();
+  const receipts: Contents["receipts"] = [];
+  const runs = new Set<string>();
+  let leastBytes = 0;
+  for await (const receipt of source.receipts()) {
+    const json = canonicalJson(receipt.json());
+    leastBytes += json.length * BASE64_GROWTH;
+    assertWithinLimit(leastBytes);
+    // By content: receipts that came from an older store may have another version under the same name.
+    const key = JSON.stringify(receipt.template);
+    templates.set(key, receipt.template);
+    receipts.push({ template: [...templates.keys()].indexOf(key), json });
+    runs.add(receipt.summary.run);
+  }
+  const run = runs.size > MOST_RUNS_NAMED ? counted(runs.size, "run") : [...runs].join(", ");
+  const origin = { run, lines_left_out: linesLeftOut(source.caveats), changed_since_build: false };
+  return { receipts, templates: [...templates.values()], origin };
 }

@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Glossary } from "@haia-trace/book";
+import { createGlossary } from "@haia-trace/book/packs";
+import { amountText } from "@haia-trace/book/wording";
 import type { OperationTemplate } from "@haia-trace/core";
 import { alignColumns, counted, paint, safeText } from "@haia-trace/kit";
-import { glossaryOf } from "../packs/vocabulary.js";
-import { renderReceipt } from "../render/receipt.js";
-import { separated } from "../render/stored.js";
-import type { Catalog } from "../templates/catalog.js";
-import { inspectTemplate } from "../templates/inspect.js";
+import { type Catalog, inspectTemplate } from "@haia-trace/kit/packs";
+import { renderReceipt, separated, stateText } from "../receipts/terminal.js";
 import type { Signature } from "./envelope.js";
 import { originCaveats } from "./origin.js";
+import { type BundleTotal, bundleTotals } from "./totals.js";
 import type { VerifiedBundle } from "./verify.js";
 
 type TemplateMatch = "same" | "different" | "not_installed";
@@ -21,6 +22,7 @@ export interface Explanation {
   does_not_prove: string[];
   caveats: string[];
   templates: { template: string; version: number; installed: TemplateMatch }[];
+  totals: BundleTotal[];
   receipts: Record<string, unknown>[];
 }
 
@@ -70,6 +72,10 @@ export function explainBundle({ signature, origin, receipts }: VerifiedBundle, c
       version: template.version,
       installed: matchInstalled(template, catalog),
     })),
+    totals: bundleTotals(
+      receipts.map(({ receipt }) => receipt),
+      createGlossary(catalog.vocabularies),
+    ),
     receipts: receipts.map(({ receipt: { operation, completeness, money }, sha256 }) => ({
       operation: operation.operation_id,
       template: operation.template,
@@ -89,8 +95,8 @@ function matchInstalled(template: OperationTemplate, catalog: Catalog): Template
 
 /** Symbols and decimals come from the packs installed here, so that a bundle cannot dress up its amounts. */
 export function renderBundle(bundle: VerifiedBundle, catalog: Catalog): string[] {
-  const { signature, run, proves, does_not_prove, caveats, templates } = explainBundle(bundle, catalog);
-  const glossary = glossaryOf(catalog.vocabularies);
+  const { signature, run, proves, does_not_prove, caveats, templates, totals } = explainBundle(bundle, catalog);
+  const glossary = createGlossary(catalog.vocabularies);
   const shown = bundle.receipts
     .slice(0, MOST_RECEIPTS_SHOWN)
     .map(({ receipt, template, sha256 }) => [
@@ -99,6 +105,7 @@ export function renderBundle(bundle: VerifiedBundle, catalog: Catalog): string[]
     ]);
   const hidden = bundle.receipts.length - shown.length;
   if (hidden > 0) shown.push([`and ${counted(hidden, "more receipt")}, which --json lists.`]);
+  if (totals.length > 0 && bundle.receipts.length > 1) shown.push(totalLines(totals, glossary));
 
   const section = (label: string, lines: readonly string[]): string[][] =>
     lines.map((line, position) => [position === 0 ? paint("dim", label) : "", line]);
@@ -118,4 +125,19 @@ export function renderBundle(bundle: VerifiedBundle, catalog: Catalog): string[]
     signature.state === "trusted" ? paint(["bold", "green"], "VERIFIED") : paint(["bold", "yellow"], "CONSISTENT");
   const headline = `${verdict}  ${counted(bundle.receipts.length, "receipt")}, ${SIGNATURE_WORDING[signature.state].headline}`;
   return separated([...shown, [headline, ...alignColumns(notes, "  ")]]);
+}
+
+function totalLines(totals: readonly BundleTotal[], glossary: Glossary): string[] {
+  const rows = totals.map((total) => [
+    stateText(total.state),
+    safeText(amountText(total.without_amount === total.count ? undefined : total.amount, total)),
+    safeText(glossary.networkName(total.network ?? ""), 80),
+    counted(total.count, "payment"),
+    safeText([total.template, total.direction].filter(Boolean).join(", "), 80),
+  ]);
+  const isOverlapping = new Set(totals.map(({ template }) => template)).size > 1;
+  const note = isOverlapping
+    ? [paint("dim", "  Two templates may be two sides of one payment, so do not add these.")]
+    : [];
+  return [paint("bold", "Totals"), ...alignColumns(rows, "  "), ...note];
 }

@@ -1,8 +1,11 @@
+import type { Unit } from "@haia-trace/book";
+import { formatDecimal, parseDecimal } from "@haia-trace/core/adapter";
 import { safeLines } from "@haia-trace/kit";
 import { type Options, stringify } from "csv-stringify/sync";
 
 /** A string is text, whatever it looks like. `{ decimal }` is an exact amount that a spreadsheet should add up. */
-export type Cell = string | number | boolean | undefined | { decimal: string | undefined };
+export type Cell = string | number | boolean | null | undefined | { decimal: string | undefined };
+export type CsvRecord<Column extends string> = Partial<Record<Column, Cell>>;
 
 const BYTE_ORDER_MARK = "\ufeff";
 const ROWS_A_PIECE = 500;
@@ -21,20 +24,30 @@ const READ_AS_A_VALUE = new RegExp(`^(?:'|(?:${NUMERIC}|${MONTH_DATE}|true|false
 const SHOWN_AS_WRITTEN = /^(?:0|[1-9]\d{0,10}|\d{4}-\d\d-\d\d)$/;
 
 /** CSV of any length, in pieces. Without the byte order mark, Excel would not read it as UTF-8. */
-export function* csvPieces(headings: readonly string[], rows: Iterable<readonly Cell[]>): Generator<string, void> {
-  let batch = [headings.map(cellText)];
+export async function* csvRecords<Column extends string>(
+  columns: readonly Column[],
+  records: Iterable<CsvRecord<Column>> | AsyncIterable<CsvRecord<Column>>,
+): AsyncGenerator<string, void> {
+  let batch = [columns.map(cellText)];
   let opening = BYTE_ORDER_MARK;
-  for (const row of rows) {
-    if (batch.push(row.map(cellText)) < ROWS_A_PIECE) continue;
+  for await (const record of records) {
+    if (batch.push(columns.map((column) => cellText(record[column]))) < ROWS_A_PIECE) continue;
     yield opening + stringify(batch, OPTIONS);
     [batch, opening] = [[], ""];
   }
   yield opening + stringify(batch, OPTIONS);
 }
 
+/** `0.01` for 10000 units of USDC. Empty where no pack knows the asset: decimals are never guessed. */
+export function wholeUnitsCell(amount: string | undefined, { decimals }: Unit): Cell {
+  const exact = parseDecimal(amount);
+  return { decimal: exact && decimals !== undefined ? formatDecimal(exact, decimals) : undefined };
+}
+
 function cellText(cell: Cell): string {
   if (typeof cell === "string") return asText(cell);
-  if (typeof cell !== "object") return cell === undefined ? "" : String(cell);
+  if (cell === null || cell === undefined) return "";
+  if (typeof cell !== "object") return String(cell);
   const { decimal = "" } = cell;
   const isKept = /^-?\d+(?:\.\d+)?$/.test(decimal) && significantDigits(decimal) <= DIGITS_A_SPREADSHEET_KEEPS;
   return isKept ? decimal : asText(decimal);

@@ -2,7 +2,7 @@ import { extname } from "node:path";
 import { CommandError } from "@haia-trace/kit";
 import { assertNoInputIsReplaced } from "./inputs.js";
 import { exportJsonFiles } from "./json-files.js";
-import { isFileOutput, writeOutput } from "./output.js";
+import { isFileOutput, type TextPieces, writeOutput } from "./output.js";
 import type { ExportSource } from "./source.js";
 
 export const FORMATS = ["json", "csv", "markdown", "bundle", "otlp"] as const;
@@ -16,6 +16,7 @@ export interface ExportFlags {
   sign?: string;
   endpoint?: string;
   json: boolean;
+  dir: string;
 }
 
 /** Where the receipts went. Undefined for stdout, which then has no room for anything else. */
@@ -44,22 +45,28 @@ export function chooseFormat({ format: named, out, sign, endpoint, json }: Expor
 export async function exportReceipts(
   source: ExportSource,
   format: Format,
-  { out, sign, endpoint }: ExportFlags,
+  { out, sign, endpoint, dir }: ExportFlags,
   version: string,
 ): Promise<Destination> {
   if (format === "otlp") return (await import("./otlp.js")).sendReceipts(source, endpoint, version);
-  assertNoInputIsReplaced(out, source.store.dir, sign);
-  if (format === "json") exportJsonFiles(source, out as string);
+  assertNoInputIsReplaced(out, dir, sign);
+  if (format === "json") await exportJsonFiles(source, out as string);
   else await writeOutput(await piecesOf(source, format, sign), out);
   return isFileOutput(out) ? { out } : undefined;
 }
 
-async function piecesOf(source: ExportSource, format: Format, sign: string | undefined): Promise<Iterable<string>> {
+async function piecesOf(source: ExportSource, format: Format, sign: string | undefined): Promise<TextPieces> {
+  if (source.filter.finding !== undefined) {
+    const { claimCsv, claimMarkdown, checkClaim } = await import("./claim.js");
+    await checkClaim(source, format);
+    if (format === "csv") return claimCsv(source);
+    if (format === "markdown") return claimMarkdown(source);
+  }
   if (format === "csv") return (await import("./receipt-rows.js")).receiptsCsv(source);
   if (format === "markdown") return (await import("./markdown.js")).receiptsMarkdown(source);
   const [{ createBundle }, { readSigningKey }] = await Promise.all([
     import("../bundle/create.js"),
     import("../bundle/keys.js"),
   ]);
-  return [createBundle(source, sign === undefined ? undefined : await readSigningKey(sign))];
+  return [await createBundle(source, sign === undefined ? undefined : await readSigningKey(sign))];
 }

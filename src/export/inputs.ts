@@ -1,17 +1,34 @@
-import { existsSync, realpathSync } from "node:fs";
-import { dirname, resolve } from "node:path";
-import { CommandError, eventsDir } from "@haia-trace/kit";
-import { receiptsDir } from "../store/manifest.js";
-import { Store } from "../store/store.js";
+import { closeSync, existsSync, openSync, readSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import { CommandError } from "@haia-trace/kit";
 import { isFileOutput } from "./output.js";
 
-/** Events and a signing key cannot be made again. */
-export function assertNoInputIsReplaced(out: string | undefined, dir: string, key?: string): void {
+const INPUT_FOLDERS = ["events", "book", "receipts", "templates"];
+/** A database, or a line of events. No export starts like these. */
+const INPUT_START = /^(?:SQLite format 3|.{0,3}\{.*"event_(?:id|type)")/;
+const INPUT_NAME = /(?:\.ndjson.*|-wal|-shm|^accounts\.yaml)$/;
+
+/** Events, the book, a signing key and an account map cannot be made again. */
+export function assertNoInputIsReplaced(out: string | undefined, dir: string, input?: string): void {
   if (!isFileOutput(out) || !existsSync(out)) return;
-  const real = (path: string): string => (existsSync(path) ? realpathSync(path) : resolve(path));
-  const runs = new Store(dir).runs().flatMap(({ manifest }) => manifest.sources.map(({ path }) => resolve(dir, path)));
-  const folder = dirname(real(out));
-  const isStored = folder === real(eventsDir(dir)) || dirname(folder) === real(receiptsDir(dir));
-  if (!isStored && ![...runs, ...(key ? [key] : [])].map(real).includes(real(out))) return;
+  const path = real(out);
+  const isInput =
+    INPUT_FOLDERS.some((folder) => `${dirname(path)}${sep}`.startsWith(real(join(dir, folder)) + sep)) ||
+    (input !== undefined && real(input) === path) ||
+    (statSync(path).isFile() && (INPUT_NAME.test(basename(path)) || INPUT_START.test(startOf(path))));
+  if (!isInput) return;
   throw new CommandError(`--out would replace ${out}, which haia-trace reads`, { suggestion: "Choose another name." });
+}
+
+function real(path: string): string {
+  return existsSync(path) ? realpathSync(path) : resolve(path);
+}
+
+function startOf(path: string): string {
+  const [file, bytes] = [openSync(path, "r"), Buffer.alloc(4096)];
+  try {
+    return bytes.toString("latin1", 0, readSync(file, bytes));
+  } finally {
+    closeSync(file);
+  }
 }

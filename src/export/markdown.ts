@@ -1,75 +1,89 @@
+import type { AssembledReceipt, Glossary } from "@haia-trace/book";
+import { amountText, STATE_WORDING } from "@haia-trace/book/wording";
 import type { Money, Receipt } from "@haia-trace/core";
-import { type ExactDocument, parseDocument, parseExactJson } from "@haia-trace/core/internal";
+import { type ExactDocument, parseDocument } from "@haia-trace/core/internal";
 import { counted, safeText } from "@haia-trace/kit";
 import { digestOf } from "../bundle/canonical.js";
-import { originCaveats } from "../bundle/origin.js";
-import { formatAmount, STATE_WORDING } from "../render/money.js";
+import { linesLeftOut, originCaveats } from "../bundle/origin.js";
 import {
   basisText,
   type Fact,
-  FINDING_MARKS,
-  type Finding,
   factsWithValues,
-  findingsOf,
   moneyFacts,
-  type ReceiptContext,
-} from "../render/receipt.js";
+  STEP_MARKS,
+  type Step,
+  stepsOf,
+} from "../receipts/describe.js";
+import { escaped, quoted } from "./markup.js";
 import type { ExportSource } from "./source.js";
 
-/** Lists rather than tables: they also read well as plain text, and renderers disagree about a `|` in a cell. */
-export function* receiptsMarkdown(source: ExportSource): Generator<string, void> {
-  const caveats = originCaveats(source.origin()).map((caveat) => `> **Caution:** ${caveat}`);
+export async function* receiptsMarkdown(source: ExportSource): AsyncGenerator<string, void> {
+  const cautions = cautionLines(source);
   let separator = "";
-  for (const { json, template } of source.read((entry) => ({
-    json: entry.reader.text(entry),
-    template: entry.reader.set.template,
-  }))) {
-    const { run, glossary } = source.run.manifest;
-    yield `${separator}${receiptBlocks(json, { template, glossary, run }, caveats).join("\n\n")}\n`;
+  for await (const receipt of source.receipts()) {
+    yield separator + receiptMarkdown(receipt, source.glossary, cautions);
     separator = "\n---\n\n";
   }
 }
 
-function receiptBlocks(json: string, context: ReceiptContext, caveats: readonly string[]): string[] {
-  const receipt = parseExactJson(json) as Receipt;
-  const exact = parseDocument(json);
+/** An export travels without the warnings that came with it. These name no local path. */
+export function cautionLines({ caveats }: ExportSource): string[] {
+  return originCaveats({ lines_left_out: linesLeftOut(caveats) }).map((caveat) => `> **Caution:** ${caveat}`);
+}
+
+/** Lists rather than tables: they also read well as plain text, and renderers disagree about a `|` in a cell. */
+export function receiptMarkdown(assembled: AssembledReceipt, glossary: Glossary, cautions: string[] = []): string {
+  const { receipt, template, summary } = assembled;
+  const exact = parseDocument(assembled.json());
   const { operation, completeness, money, events } = receipt;
-  const { stages, faults, violations } = findingsOf(receipt, context);
+  const { stages, faults, violations } = stepsOf(receipt, { template, glossary });
   const facts = factsWithValues([
-    ...(money ? moneyFacts(money) : []),
+    ...(money ? moneyFacts(money, glossary) : []),
     ["Amount in units", money?.amount],
     ["Asset", money?.asset],
     ["Started", events[0]?.occurred_at],
     ["Template", `${operation.template} v${operation.version}`],
-    ["Run", context.run],
+    ["Run", summary.run],
     ["Receipt SHA-256", digestOf(exact)],
   ]);
-  return [
+  const blocks = [
     `## Receipt ${quoted(operation.operation_id ?? "")}`,
-    `${money ? moneyText(money, context) : ""}The receipt is **${completeness.toUpperCase()}**.`,
-    ...caveats,
+    `${money ? moneyText(money, glossary) : ""}The receipt is **${completeness.toUpperCase()}**.`,
+    ...cautions,
     facts.map(factItem).join("\n"),
+    ...(money ? movementsSection(money, glossary) : []),
     ...section("Stages", stages),
     ...section("Faults", faults),
     ...section("Violations", violations),
     `### Evidence: ${counted(events.length, "event")}`,
     eventsBlock(exact),
   ];
+  return `${blocks.join("\n\n")}\n`;
 }
 
-function moneyText(money: Money, { glossary }: ReceiptContext): string {
-  const state = STATE_WORDING[money.state].label.toUpperCase();
-  return `${quoted(formatAmount(money, glossary.assets))} **${state}**${basisText(money)}. `;
+function moneyText(money: Money, glossary: Glossary): string {
+  const amount = amountText(money.amount, glossary.unitOf(money.asset, money.network));
+  return `${quoted(amount)} **${STATE_WORDING[money.state].label.toUpperCase()}**${basisText(money)}. `;
 }
 
-function section(heading: string, findings: readonly Finding[]): string[] {
-  return findings.length > 0 ? [`### ${heading}`, findings.flatMap(findingItem).join("\n")] : [];
+/** A single movement is already said above. */
+function movementsSection({ movements = [], asset, network }: Money, glossary: Glossary): string[] {
+  if (movements.length < 2) return [];
+  const items = movements.map(({ at, amount, state, payee, reference }) => {
+    const sum = `${quoted(amountText(amount, glossary.unitOf(asset, network)))} ${STATE_WORDING[state].label}`;
+    return `- ${at}: ${sum}${payee ? `, for ${quoted(payee)}` : ""}${reference ? `, reference ${quoted(reference)}` : ""}`;
+  });
+  return ["### Movements", items.join("\n")];
 }
 
-function findingItem({ kind, label, when, wording, quote, remark = "", figures = [] }: Finding): string[] {
+function section(heading: string, steps: readonly Step[]): string[] {
+  return steps.length > 0 ? [`### ${heading}`, steps.flatMap(stepItem).join("\n")] : [];
+}
+
+function stepItem({ kind, label, when, wording, quote, remark = "", figures = [] }: Step): string[] {
   const text = [wording && escaped(wording), quote && quoted(quote)].filter(Boolean).join(": ");
   return [
-    `- ${FINDING_MARKS[kind].mark} **${escaped(label.trim())}**${when && ` (${when})`}: ${text}${remark}`,
+    `- ${STEP_MARKS[kind]} **${escaped(label.trim())}**${when && ` (${when})`}: ${text}${remark}`,
     ...figures.map((figure) => `  ${factItem(figure)}`),
   ];
 }
@@ -81,18 +95,4 @@ function factItem([label, value]: Fact): string {
 /** Every line starts with a brace, so none can close the fence. */
 function eventsBlock({ value, print }: ExactDocument): string {
   return ["```json", ...(value as Receipt).events.map((event) => safeText(print(event), Infinity)), "```"].join("\n");
-}
-
-/** Another party's text, as a code span: the one place where a URL, an @name or a tag is not acted on. */
-function quoted(text: string): string {
-  const safe = safeText(text, Infinity);
-  const longestRun = (safe.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
-  const fence = "`".repeat(longestRun + 1);
-  const padding = /^[` ]|[` ]$|^$/.test(safe) ? " " : "";
-  return fence + padding + safe + padding + fence;
-}
-
-/** A template's or a pack's wording, as plain prose. An underscore inside a word is not markup. */
-function escaped(text: string): string {
-  return safeText(text, Infinity).replace(/[\\`*[\]<>&~|#$]|\b_|_\b/g, "\\$&");
 }

@@ -34,7 +34,7 @@ export async function sendReceipts(
   const notes = new Set<string>();
   let accepted = 0;
   try {
-    for (const batch of batchesOf(source, emitterOf(version))) {
+    for await (const batch of batchesOf(source, emitterOf(version))) {
       const outcome = await sendBatch(exporter, batch);
       const note = outcome.note && safeText(withoutCredentials(outcome.note, url));
       accepted += outcome.accepted;
@@ -56,10 +56,10 @@ function emitterOf(version: string): Emitter {
   };
 }
 
-function* batchesOf(source: ExportSource, emitter: Emitter): Generator<ReadableSpan[], void> {
+async function* batchesOf(source: ExportSource, emitter: Emitter): AsyncGenerator<ReadableSpan[], void> {
   let batch: ReadableSpan[] = [];
-  for (const spans of source.read((entry) => spansOf(entry.reader.text(entry), source.run.manifest.run, emitter))) {
-    if (batch.push(...spans) < SPANS_A_REQUEST) continue;
+  for await (const receipt of source.receipts()) {
+    if (batch.push(...spansOf(receipt, emitter)) < SPANS_A_REQUEST) continue;
     yield batch;
     batch = [];
   }

@@ -4,6 +4,8 @@ import { writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { CommandError, printPieces, withCleanUp } from "@haia-trace/kit";
 
+export type TextPieces = Iterable<string> | AsyncIterable<string>;
+
 const CHUNK_CHARACTERS = 256 * 1024;
 
 /** Whether `--out` names a file, as opposed to being left out or `-`. */
@@ -12,7 +14,7 @@ export function isFileOutput(out: string | undefined): out is string {
 }
 
 /** Writes an answer of any size to stdout, or to the file `out`, which then holds all of it or is left as it was. */
-export async function writeOutput(pieces: Iterable<string>, out: string | undefined): Promise<void> {
+export async function writeOutput(pieces: TextPieces, out: string | undefined): Promise<void> {
   if (!isFileOutput(out)) return printPieces(pieces);
   if (out === "") throw new CommandError("--out is empty", { suggestion: "Name a file, or leave the flag out." });
   const existing = statSync(out, { throwIfNoEntry: false });
@@ -24,7 +26,7 @@ export async function writeOutput(pieces: Iterable<string>, out: string | undefi
   return replaceFile(existing ? realpathSync(out) : out, pieces);
 }
 
-async function replaceFile(path: string, pieces: Iterable<string>): Promise<void> {
+async function replaceFile(path: string, pieces: TextPieces): Promise<void> {
   mkdirSync(dirname(path), { recursive: true });
   const draft = join(dirname(path), `.haia-trace-draft-${randomUUID()}`);
   const write = async (): Promise<void> => {
@@ -35,9 +37,9 @@ async function replaceFile(path: string, pieces: Iterable<string>): Promise<void
 }
 
 /** Each write is a round trip to another thread, so small pieces are joined. */
-function* inChunks(pieces: Iterable<string>): Generator<string, void> {
+async function* inChunks(pieces: TextPieces): AsyncGenerator<string, void> {
   let chunk = "";
-  for (const piece of pieces) {
+  for await (const piece of pieces) {
     chunk += piece;
     if (chunk.length < CHUNK_CHARACTERS) continue;
     yield chunk;

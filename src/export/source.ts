@@ -1,83 +1,85 @@
-import { dirname } from "node:path";
-import { spellingHint } from "@haia-trace/core/internal";
+import type {
+  AssembledReceipt,
+  BookView,
+  Caveats,
+  Filter,
+  Glossary,
+  Payment,
+  ReceiptFilter,
+  ReceiptSummary,
+} from "@haia-trace/book";
+import { spellingHint } from "@haia-trace/core/adapter";
 import { CommandError, safeText } from "@haia-trace/kit";
 import { Flags, type Interfaces } from "@oclif/core";
-import type { Origin } from "../bundle/origin.js";
-import { warnOfSelection } from "../store/caveats.js";
-import { nothingToShow, type Selection, selectReceipts } from "../store/select.js";
-import type { Entry } from "../store/set-reader.js";
-import { Store, type StoredRun } from "../store/store.js";
+import { assertKnown } from "../filters/known.js";
+import { nothingToShow, selectReceipts } from "../receipts/select.js";
 
 export const templateFlag: Interfaces.OptionFlag<string | undefined> = Flags.string({
   summary: "Take only the receipts that this template gave.",
   helpValue: "NAME",
 });
 
-export interface SourceFlags {
-  dir: string;
-  run?: string;
+export interface Choice {
+  /** An operation's id, or enough of its start. */
+  operation?: string;
+  filter: Filter;
   template?: string;
 }
 
-/** The receipts that `[OPERATION] [--run ID] [--template NAME]` chooses. */
-export class ExportSource {
-  readonly store: Store;
-  readonly run: StoredRun;
-  /** How many receipts the latest walk has given. */
-  count = 0;
-  readonly #selection: Selection;
-  readonly #template: string | undefined;
-  readonly #isOneOperation: boolean;
-  readonly #isDefaultRun: boolean;
-
-  constructor(operation: string | undefined, { dir, run, template }: SourceFlags) {
-    this.store = new Store(dir);
-    this.#selection = selectReceipts(this.store, operation, run);
-    this.#template = template;
-    this.#isOneOperation = operation !== undefined;
-    this.#isDefaultRun = operation === undefined && run === undefined;
-    this.run = this.#selection.run;
-  }
-
-  /** Ends by throwing if any receipt was damaged: an export travels without the warning that came with it. */
-  *read<Item>(readEntry: (entry: Entry) => Item): Generator<Item, void> {
-    const others = new Set<string>();
-    this.count = 0;
-    for (const entry of this.#selection.entries()) {
-      const { name, template } = entry.reader.set;
-      if (this.#template !== undefined && ![name, template.template].includes(this.#template)) {
-        others.add(template.template);
-        continue;
-      }
-      const item = this.store.attempt(() => {
-        // An operation is found without reading the whole index, but an export may copy from its row.
-        if (this.#isOneOperation) entry.reader.verifyIndex();
-        return readEntry(entry);
-      });
-      if (item === undefined) continue;
-      this.count++;
-      yield item;
-    }
-    const isDamaged = this.store.unreadable.some(({ path }) => dirname(path) === this.run.folder);
-    if (this.count === 0 && others.size > 0 && !isDamaged) throw noSuchTemplate(this.#template ?? "", [...others]);
-    if (this.count === 0 || isDamaged) throw nothingToShow(this.store, "there is nothing to export");
-  }
-
-  origin(): Origin {
-    const { run, torn, skipped } = this.run.manifest;
-    return { run, lines_left_out: torn + skipped, changed_since_build: this.store.staleSources(this.run).length > 0 };
-  }
-
-  warnOfCaveats(): void {
-    warnOfSelection(this.store, this.#selection, this.#isDefaultRun);
-  }
+/** The receipts to export. There is at least one. */
+export interface ExportSource {
+  readonly view: BookView;
+  readonly glossary: Glossary;
+  readonly filter: ReceiptFilter;
+  /** Undefined for a filter over the whole book. */
+  readonly run: string | undefined;
+  readonly caveats: Caveats;
+  /** How many receipts, or payments of a claim, the latest walk has given. */
+  count: number;
+  receipts(): AsyncIterable<AssembledReceipt>;
+  summaries(): AsyncIterable<ReceiptSummary>;
+  payments(): AsyncIterable<Payment>;
 }
 
-function noSuchTemplate(name: string, others: string[]): CommandError {
-  return new CommandError(
-    `none of these receipts is from the template "${safeText(name)}"${spellingHint(name, others)}`,
-    {
-      suggestion: `They are from ${safeText(others.join(", "))}.`,
-    },
-  );
+/** An operation's receipts, or those that pass the filter, or with neither those of the latest run. */
+export async function openSource(view: BookView, glossary: Glossary, choice: Choice): Promise<ExportSource> {
+  const { run, ...conditions } = choice.filter;
+  await assertKnown(view, choice.filter);
+  const selection =
+    choice.operation === undefined && Object.keys(conditions).length > 0
+      ? { filter: { run }, run, caveats: await view.caveats(run) }
+      : await selectReceipts(view, choice.operation, run);
+  const filter = { ...selection.filter, ...conditions, template: choice.template };
+  await assertAnyPasses(view, filter, selection.caveats);
+
+  async function* counted<Item>(items: AsyncIterable<Item>): AsyncGenerator<Item, void> {
+    source.count = 0;
+    for await (const item of items) {
+      source.count++;
+      yield item;
+    }
+  }
+  const source: ExportSource = {
+    ...selection,
+    view,
+    glossary,
+    filter,
+    count: 0,
+    receipts: () => counted(view.receipts(filter)),
+    summaries: () => counted(view.summaries(filter)),
+    payments: () => counted(view.payments(filter)),
+  };
+  return source;
+}
+
+async function assertAnyPasses(view: BookView, filter: ReceiptFilter, caveats: Caveats): Promise<void> {
+  for await (const _ of view.summaries(filter, { limit: 1 })) return;
+  const { template, ...rest } = filter;
+  const others = new Set<string>();
+  for await (const summary of view.summaries(rest, { limit: 1000 })) others.add(summary.template);
+  if (others.size === 0) throw nothingToShow(caveats, "no receipt passes these filters, so there is nothing to export");
+  const hint = spellingHint(String(template), [...others]);
+  throw new CommandError(`none of these receipts is from the template "${safeText(String(template))}"${hint}`, {
+    suggestion: `They are from ${safeText([...others].join(", "))}.`,
+  });
 }

@@ -1,12 +1,11 @@
+import type { AssembledReceipt } from "@haia-trace/book";
+import { shortfallOf } from "@haia-trace/book/wording";
 import type { Receipt, ReceiptStage, TraceEvent } from "@haia-trace/core";
-import { parseExactJson } from "@haia-trace/core/internal";
 import { safeText } from "@haia-trace/kit";
 import { type Attributes, SpanKind, SpanStatusCode, TraceFlags } from "@opentelemetry/api";
 import { millisToHrTime } from "@opentelemetry/core";
 import type { ReadableSpan } from "@opentelemetry/sdk-trace-base";
 import { digestOf, sha256 } from "../bundle/canonical.js";
-import { shortfallText } from "../render/summary-row.js";
-import { summarize } from "../store/summary.js";
 
 export type Emitter = Pick<ReadableSpan, "resource" | "instrumentationScope">;
 
@@ -30,17 +29,17 @@ const LONGEST_TEXT = 2000;
  * A root span for a receipt, and a child for each stage. They are made directly rather than through a tracer, whose
  * sampler and limits, set in the environment for some other program, would drop them.
  */
-export function spansOf(json: string, run: string, emitter: Emitter): ReadableSpan[] {
-  const receipt = parseExactJson(json) as Receipt;
+export function spansOf(assembled: AssembledReceipt, emitter: Emitter): ReadableSpan[] {
+  const { receipt } = assembled;
   const first = receipt.events[0] as TraceEvent;
   // An operation id is unique only within its run. Span ids follow the digest, so that a backend which drops repeats
   // still takes a receipt that has changed.
   const traceId = sha256(JSON.stringify([first.context_id, first.event_id, first.occurred_at])).slice(0, 32);
-  const digest = digestOf(json);
+  const digest = digestOf(assembled.json());
   const events = new Map(receipt.events.map((event) => [event.event_id, event]));
   const eventsNamed = (ids: readonly string[]): TraceEvent[] => ids.flatMap((id) => events.get(id) ?? []);
 
-  const root = rootPlan(receipt, digest, run, eventsNamed(receipt.exceptions.map(({ event_id }) => event_id)));
+  const root = rootPlan(assembled, digest, eventsNamed(receipt.exceptions.map(({ event_id }) => event_id)));
   const plans = [root];
   let reached = root.start;
   for (const stage of receipt.stages) {
@@ -51,20 +50,20 @@ export function spansOf(json: string, run: string, emitter: Emitter): ReadableSp
   return plans.map((plan) => toSpan(plan, traceId, emitter));
 }
 
-function rootPlan(receipt: Receipt, digest: string, run: string, faults: TraceEvent[]): SpanPlan {
+function rootPlan({ receipt, summary }: AssembledReceipt, digest: string, faults: TraceEvent[]): SpanPlan {
   const { operation, completeness, events } = receipt;
   const [first, last] = [events[0], events.at(-1)] as [TraceEvent, TraceEvent];
-  const summary = summarize(receipt, first.occurred_at, last.occurred_at);
-  const { events: _deciding, ...money } = receipt.money ?? {};
+  const { events: _deciding, movements: _movements, ...money } = receipt.money ?? {};
   return {
     name: operation.template,
     id: digest.slice(0, 16),
     start: timeOf(first),
     end: timeOf(last),
-    failure: completeness === "partial" ? shortfallText(summary) || "no stage was confirmed" : undefined,
+    failure: completeness === "partial" ? bounded(shortfallOf(summary)) || "no stage was confirmed" : undefined,
     facts: {
       operation: operation.operation_id,
-      run,
+      run: summary.run,
+      test: summary.test,
       template: operation.template,
       template_version: operation.version,
       completeness,

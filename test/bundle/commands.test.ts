@@ -130,11 +130,11 @@ describe("evidence bundles", () => {
     expect(readFileSync(join(shop.cwd, "key.pem"), "utf8")).to.equal(PRIVATE);
   });
 
-  it("carries the build's caveats to whoever verifies it", async () => {
+  it("carries the run's caveats to whoever verifies it", async () => {
     const { run, runPath } = await builtShop(`${order("a")}{"event_id":"cut`);
     appendFileSync(runPath("day"), "\n");
     const { stdout } = await verifyAlone((await run("receipt", "export", "--format", "bundle")).stdout);
-    expect(stdout).to.include("later events may be missing").and.to.include("without 1 torn or bad line");
+    expect(stdout).to.include("without 1 torn or bad line");
   });
 
   it("still verifies a bundle of format 1", async () => {

@@ -1,11 +1,10 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { appDir, codeBlocks, runShell } from "../support/docs.js";
 import { buyerPayment, ndjson } from "../support/events.js";
-import { filesIn } from "../support/folders.js";
 import { startReceiver } from "./receiver.js";
-import { AUDIT, builtShop, order } from "./shop.js";
+import { AUDIT, builtShop, filesBesideBook, order } from "./shop.js";
 
 describe("receipt export", () => {
   let shop: Awaited<ReturnType<typeof builtShop>>;
@@ -21,17 +20,17 @@ describe("receipt export", () => {
     ["--format csv --json", "cannot share stdout"],
     ["--format csv --out .trace", "is a folder"],
     ["--format csv --out .trace/events/day.ndjson", "would replace"],
-    ["--format csv --out .trace/receipts/day/manifest.json", "would replace"],
+    ["--format csv --out .trace/book/book.sqlite", "would replace"],
     ["--format csv --template shpo", 'from the template "shpo"'],
     ["nothing --format markdown", "no stored operation"],
   ];
   for (const [args, message] of refusals) {
     it(`refuses \`${args}\`, and changes nothing`, async () => {
-      const files = filesIn(shop.cwd);
+      const files = filesBesideBook(shop.cwd);
       const { status, stdout, stderr } = await shop.run("receipt", "export", ...args.split(" ").filter(Boolean));
       expect({ status, stdout }).to.eql({ status: 1, stdout: "" });
       expect(stderr).to.include(message);
-      expect(filesIn(shop.cwd)).to.eql(files);
+      expect(filesBesideBook(shop.cwd)).to.eql(files);
     });
   }
 
@@ -43,43 +42,12 @@ describe("receipt export", () => {
       .and.not.to.include("shop");
   });
 
-  it("fails rather than leave a damaged receipt out", async () => {
-    const { cwd, store, run } = await builtShop(order("a") + order("b", { payee: "miller" }), { "out.md": "old" });
-    const path = join(
-      store,
-      "day",
-      readdirSync(join(store, "day")).find((name) => name.endsWith(".ndjson")),
-    );
-    writeFileSync(path, readFileSync(path, "utf8").replace("miller", "killer"));
-    for (const args of [
-      ["--out", "out.md"],
-      ["--format", "bundle"],
-      ["--out", "folder"],
-    ]) {
-      const { status, stdout, stderr } = await run("receipt", "export", ...args);
-      expect({ status, stdout }).to.eql({ status: 1, stdout: "" });
-      expect(stderr).to.include("the store is damaged");
-    }
-    expect(readFileSync(join(cwd, "out.md"), "utf8")).to.equal("old");
-    expect((await run("receipt", "export", "a", "--format", "bundle")).status).to.equal(0);
-  });
-
-  it("fails rather than give one operation's figures from a damaged index", async () => {
-    const { store, run } = await builtShop(order("a", { payee: "miller" }));
-    const index = readdirSync(join(store, "day")).find((name) => name.endsWith(".index"));
-    const path = join(store, "day", index);
-    writeFileSync(path, readFileSync(path, "utf8").replace("miller", "killer"));
-    const { status, stdout, stderr } = await run("receipt", "export", "a", "--format", "csv");
-    expect({ status, stdout }).to.eql({ status: 1, stdout: "" });
-    expect(stderr).to.include("the store is damaged");
-  });
-
   it("runs the examples in its manual", async () => {
     const run = ndjson([...buyerPayment("29be98c4"), ...buyerPayment("7d01aa52", "lost")]);
     const cwd = appDir({ ".trace/events/day.ndjson": run });
     const receiver = await startReceiver();
     try {
-      const script = ["haia-trace build\n", ...codeBlocks("docs/exports.md", "sh")].join("");
+      const script = codeBlocks("docs/exports.md", "sh").join("");
       const { stdout } = await runShell(script.replaceAll("http://localhost:4318", receiver.url), { cwd });
       expect(stdout).to.include("VERIFIED  1 receipt").and.to.include("Signature Verified Successfully");
       expect(receiver.spans()).not.to.be.empty;

@@ -1,50 +1,40 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect } from "chai";
 import fc from "fast-check";
-import { csvPieces } from "../../dist/export/csv.js";
+import { csvRecords } from "../../dist/export/csv.js";
 import { SEED } from "../support/arbitraries.js";
 import { buyerPayment } from "../support/events.js";
 import { project } from "../support/projects.js";
+import { csvRecordsIn, parseCsv } from "./read-csv.js";
 import { builtShop, HUGE, order } from "./shop.js";
 
-/** RFC 4180, strictly: anything else fails the test. */
-function parse(csv: string) {
+async function exported({ run }: ReturnType<typeof project>) {
+  return csvRecordsIn((await run("receipt", "export", "--format", "csv")).stdout);
+}
+
+async function csvOf(columns: string[], records: object[]) {
+  let csv = "";
+  for await (const piece of csvRecords(columns, records)) csv += piece;
   expect(csv[0]).to.equal("\ufeff");
-  const rows: string[][] = [[]];
-  let read = 1;
-  for (const [whole, quoted, plain, end] of csv.slice(1).matchAll(/(?:"((?:[^"]|"")*)"|([^",\r\n]*))(,|\r\n)/gy)) {
-    rows.at(-1).push(plain ?? quoted.replaceAll('""', '"'));
-    if (end !== ",") rows.push([]);
-    read += whole.length;
-  }
-  expect(read).to.equal(csv.length);
-  return rows.slice(0, -1);
+  return parseCsv(csv);
 }
 
-async function exported({ cwd, run }: ReturnType<typeof project>) {
-  await run("receipt", "export", "--format", "csv", "--out", "out");
-  const [headings, ...rows] = parse(readFileSync(join(cwd, "out"), "utf8"));
-  return rows.map((row) => Object.fromEntries(headings.map((heading, column) => [heading, row[column]])));
-}
-
-const written = (...cells) => parse([...csvPieces(["h"], [cells])].join(""))[1];
+const written = async (...cells) => (await csvOf(Object.keys(cells), [cells]))[1];
 
 describe("CSV", () => {
-  it("neutralises formulas, even behind spaces or a semicolon", () => {
+  it("neutralises formulas, even behind spaces or a semicolon", async () => {
     const formulas = ["=1+1", "+1", "-1", "@SUM(A1)", "  =1", "＝1"];
-    expect(written(...formulas)).to.eql(formulas.map((formula) => `'${formula}`));
-    expect(written("a;=1", "a\n=1", "\t=1", "\r=1")).to.eql(["a;'=1", "a\n'=1", "\\u0009=1", "\\u000d=1"]);
+    expect(await written(...formulas)).to.eql(formulas.map((formula) => `'${formula}`));
+    expect(await written("a;=1", "a\n=1", "\t=1", "\r=1")).to.eql(["a;'=1", "a\n'=1", "\\u0009=1", "\\u000d=1"]);
   });
 
-  it("marks text that a spreadsheet would turn into another value", () => {
+  it("marks text that a spreadsheet would turn into another value", async () => {
     const values = ["007", "1e5", "1798909183386", "1-2", "1.10", "Mar-1", "TRUE", "'quoted"];
-    expect(written(...values)).to.eql(values.map((value) => `'${value}`));
+    expect(await written(...values)).to.eql(values.map((value) => `'${value}`));
     const plain = ["42", "2026-12-01", "2026-12-01T09:00:00.000Z", "0xAb", "market-1", 'café, "x"'];
-    expect(written(...plain)).to.eql(plain);
+    expect(await written(...plain)).to.eql(plain);
   });
 
-  it("leaves an amount a number only if a spreadsheet keeps all its digits", () => {
+  it("leaves an amount a number only if a spreadsheet keeps all its digits", async () => {
     const amounts = [
       "-5.5",
       "999999999999999",
@@ -54,32 +44,32 @@ describe("CSV", () => {
       "=1",
       undefined,
     ];
-    expect(written(...amounts.map((decimal) => ({ decimal })))).to.eql([
+    expect(await written(...amounts.map((decimal) => ({ decimal })))).to.eql([
       ...amounts.slice(0, 3),
       ...amounts.slice(3, 6).map((amount) => `'${amount}`),
       "",
     ]);
   });
 
-  it("cuts a cell that Excel would spill into the next row", () => {
-    expect(written("x".repeat(40_000))[0]).to.have.lengthOf(32_001);
+  it("cuts a cell that Excel would spill into the next row", async () => {
+    expect((await written("x".repeat(40_000)))[0]).to.have.lengthOf(32_001);
   });
 
-  it("has one heading row and every row, at any length", () => {
+  it("has one heading row and every row, at any length", async () => {
     for (const length of [0, 498, 499, 500, 1234]) {
-      const rows = Array.from({ length }, (_, row) => [String(row)]);
-      expect(parse([...csvPieces(["n"], rows)].join(""))).to.eql([["n"], ...rows]);
+      const rows = Array.from({ length }, (_, row) => ({ n: String(row) }));
+      expect(await csvOf(["n"], rows)).to.eql([["n"], ...rows.map(({ n }) => [n])]);
     }
   });
 
-  it("keeps any text in its own cell, and starts no formula with it", () => {
+  it("keeps any text in its own cell, and starts no formula with it", async () => {
     const text = fc.string({ unit: fc.constantFrom(..."=+-@\"',; \t\r\na1\u00a0") });
-    const property = fc.property(text, text, (left, right) => {
-      const cells = written(left, right);
+    const property = fc.asyncProperty(text, text, async (left, right) => {
+      const cells = await written(left, right);
       expect(cells).to.have.lengthOf(2);
       for (const part of cells.flatMap((cell) => cell.split(/[;\n]/))) expect(part).not.to.match(/^[\s"]*[=+\-@]/);
     });
-    fc.assert(property, SEED);
+    await fc.assert(property, SEED);
   });
 });
 
@@ -88,7 +78,14 @@ describe("receipt export --format csv", () => {
     const buyer = project({ day: [...buyerPayment("a"), ...buyerPayment("b", "lost")] });
     await buyer.run("build");
     const [paid, lost] = await exported(buyer);
-    expect(paid).to.include({ run: "day", operation: "a", amount: "10000", value: "0.01", symbol: "USDC" });
+    expect(paid).to.include({
+      run: "day",
+      operation: "a",
+      amount: "10000",
+      value: "0.01",
+      symbol: "USDC",
+      test: "true",
+    });
     expect(lost).to.include({ completeness: "partial", money_state: "unknown", missing: "settlement" });
   });
 

@@ -48,10 +48,10 @@ describe("receipt export --format markdown", () => {
     expect(outsideCode).not.to.match(/img|evil|@all|# Paid|`/);
   });
 
-  it("holds a whole run, and tells its reader when the run has grown", async () => {
-    appendFileSync(shop.runPath("day"), order("later"));
+  it("holds the whole run as it is now, and tells its reader of a torn line", async () => {
+    appendFileSync(shop.runPath("day"), `{"event_id":"cut\n${order("later")}`);
     const text = await markdown();
-    expect(text.match(/^## Receipt/gm)).to.have.lengthOf(3);
-    expect(text).to.include("later events may be missing").and.not.to.include(shop.cwd);
+    expect(text.match(/^## Receipt/gm)).to.have.lengthOf(4);
+    expect(text).to.include("without 1 torn or bad line").and.not.to.include(shop.cwd);
   });
 });

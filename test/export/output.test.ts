@@ -57,12 +57,15 @@ describe("--out", () => {
     const shell = (script: string) =>
       outcomeOf(spawn("sh", ["-c", script, process.execPath, BIN], { cwd, env: cleanEnv() }));
     before(async () => {
-      ({ cwd } = await builtShop(order("a", { payee: "x".repeat(9000) }), { "out/file": "old" }));
+      ({ cwd } = await builtShop([..."abcde"].map((id) => order(id, { payee: "x".repeat(300_000) })).join(""), {
+        "out/file": "old",
+      }));
     });
 
+    // The limit leaves room for the book's own small working files.
     for (const args of ["csv --out out/file", "markdown --out out/file", "bundle --out out/file", "json --out out"]) {
       it(`--format ${args} fails, and leaves what was there`, async () => {
-        const { status, stderr } = await shell(`ulimit -f 4; exec "$0" "$1" receipt export --format ${args}`);
+        const { status, stderr } = await shell(`ulimit -f 128; exec "$0" "$1" receipt export --format ${args}`);
         expect(status).to.equal(1);
         expect(stderr).to.include("EFBIG");
         expect(filesIn(join(cwd, "out"))).to.eql({ file: "old" });

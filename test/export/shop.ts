@@ -1,5 +1,6 @@
 import { expect } from "chai";
 import { event, ndjson } from "../support/events.js";
+import { filesIn } from "../support/folders.js";
 import { project } from "../support/projects.js";
 
 export const HUGE = "123456789012345678901234567890";
@@ -42,10 +43,15 @@ export function order(context_id: string, { amount = "25", payee = "baker", afte
   return ndjson(events).replace(/"amount":"#([^#]*)#"/g, '"amount":$1');
 }
 
-/** A project with one run, `day`, that has been built. */
+/** A project with one run, `day`, that the book has taken in. */
 export async function builtShop(run: string, files = {}) {
   const shop = project({ day: run }, { ".trace/templates/shop.yaml": SHOP, ...files });
-  const { status, stderr } = await shop.run("build");
+  const { status, stderr } = await shop.run("report");
   expect(status, stderr).to.equal(0);
   return shop;
+}
+
+/** Every file but the book's own, which any command may bring up to date. */
+export function filesBesideBook(dir: string) {
+  return Object.entries(filesIn(dir)).filter(([name]) => !name.startsWith(".trace/book/"));
 }

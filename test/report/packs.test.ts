@@ -40,7 +40,7 @@ describe("report: the shipped packs", () => {
     const events = sample("circle", "circle-transfer");
     const whole = await (await project({ all: [events] })).report();
     const scattered = await (await project(Object.fromEntries(events.map((event, run) => [run, [[event]]])))).report();
-    expect(scattered.receipts).to.be.above(whole.receipts);
+    expect(scattered.receipts).to.equal(whole.receipts);
     expect(brief(scattered.totals)).to.eql(brief(whole.totals));
     expect(scattered.findings.map(({ kind }) => kind)).to.eql(whole.findings.map(({ kind }) => kind));
   });

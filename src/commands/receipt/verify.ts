@@ -1,11 +1,22 @@
-import { CommandError, ExitCode, jsonFlag, print, printJson, safeText, TraceCommand } from "@haia-trace/kit";
+import {
+  CommandError,
+  catalogFlags,
+  ExitCode,
+  installedPacks,
+  jsonFlag,
+  print,
+  printJson,
+  safeText,
+  TraceCommand,
+  templatesDirOf,
+} from "@haia-trace/kit";
+import { Catalog } from "@haia-trace/kit/packs";
 import { Args, Flags } from "@oclif/core";
 import { BadBundle } from "../../bundle/errors.js";
 import { explainBundle, renderBundle } from "../../bundle/explain.js";
 import { readTrustedKey } from "../../bundle/keys.js";
 import { readLimited } from "../../bundle/read-limited.js";
 import { LARGEST_BUNDLE_MIB, verifyBundle } from "../../bundle/verify.js";
-import { catalogFlags, openCatalog } from "../../templates/catalog.js";
 
 export default class ReceiptVerify extends TraceCommand {
   static override summary = "Check an evidence bundle. Exits 3 on any difference.";
@@ -37,7 +48,7 @@ export default class ReceiptVerify extends TraceCommand {
     const key = flags.key === undefined ? undefined : await readTrustedKey(flags.key);
     try {
       const bundle = verifyBundle(await readLimited(args.file, LARGEST_BUNDLE_MIB), key);
-      const catalog = openCatalog(this.config, flags);
+      const catalog = new Catalog(installedPacks(this.config), templatesDirOf(flags));
       if (flags.json) await printJson(explainBundle(bundle, catalog));
       else await print(...renderBundle(bundle, catalog));
     } catch (cause) {

@@ -1,0 +1,71 @@
+import { join } from "node:path";
+import { expect } from "chai";
+import { openBook } from "haia-trace/book";
+import { month, trade, USDC, WALLET } from "../filters/month.js";
+import { hledgerBalances, itWith, runProgram } from "./programs.js";
+
+const OURS = `Assets:Wallets:Base:${WALLET}`;
+const TRADES = [
+  trade("before-the-audit", { at: "2026-11-01T09:00:00Z", amount: "7000000" }),
+  trade("november", { at: "2026-11-20T09:00:00Z", amount: "1000000" }),
+  trade("top-up", { at: "2026-12-01T09:00:00Z", direction: "in", payer: "bank", payee: WALLET, amount: "20000000" }),
+  trade("doubtful", { at: "2026-12-02T09:00:00Z", state: "unknown", amount: "500000" }),
+  trade("just-before", { at: "2026-12-10T11:59:58Z", amount: "2000000" }),
+  trade("same-day", { at: "2026-12-10T18:00:00Z", amount: "4000000" }),
+  trade("later", { at: "2026-12-11T09:00:00Z", amount: "8000000" }),
+];
+
+/** The wallet held 100 USDC on 15 November, and `closing` at noon on 10 December. */
+async function audited(closing: string, files = {}) {
+  const books = month({ a: TRADES }, files);
+  const audit = {
+    wallet: WALLET,
+    network: USDC.network,
+    asset: USDC.asset.toLowerCase(),
+    opening: { amount: "100000000", at: "2026-11-15T00:00:00.000Z" },
+    closing: { amount: closing, at: "2026-12-10T12:00:00.000Z" },
+  };
+  const book = await openBook(join(books.cwd, ".trace"));
+  await book.write((writer) => writer.remember("audited-balances", [audit]));
+  await book.close();
+  return books;
+}
+
+describe("journals of an audited wallet", () => {
+  const programs = [
+    ["hledger", "a.journal", (file) => runProgram("hledger", "-f", file, "--strict", "check")],
+    ["bean-check", "a.beancount", (file) => runProgram("bean-check", file)],
+  ] as const;
+  for (const [program, file, check] of programs) {
+    itWith(program, `${program} passes the chain's balance, and fails one unit more`, async () => {
+      for (const [closing, status] of [
+        ["117000000", 0],
+        ["117000001", 1],
+      ]) {
+        const { cwd, run } = await audited(closing);
+        const { stderr } = await run("report", "--out", file);
+        const outcome = check(join(cwd, file));
+        expect(outcome.status, outcome.output).to.equal(status);
+        expect(stderr.includes("differs from the entries by 0.000001 USDC")).to.equal(status === 1);
+      }
+    });
+  }
+
+  itWith("hledger", "opens a later period at its own balance, and allows for a payment in flight", async () => {
+    const { cwd, run } = await audited("119000000");
+    await run("report", "--since", "2026-12-01", "--out", "a.journal");
+    expect(hledgerBalances(join(cwd, "a.journal"))).to.include({
+      [OURS]: "105 USDC",
+      "Equity:Opening-Balances": "-99 USDC",
+    });
+  });
+
+  it("asserts nothing over part of the wallet's movements, or a period with no audit", async () => {
+    const { run } = await audited("117000000");
+    const cases = [[], ["--direction", "out"], ["--until", "2026-12-09"], ["--no-balances"]];
+    const outcomes = await Promise.all(cases.map((flags) => run("report", "--format", "journal", ...flags)));
+    expect(outcomes.map(({ stdout }) => stdout.match(/Opening balance|Audited balance/g)?.length ?? 0)).to.eql([
+      2, 0, 0, 0,
+    ]);
+  });
+});
