@@ -20,10 +20,19 @@ contract Token {
     bytes32 constant TRANSFER = keccak256(
         "TransferWithAuthorization(address from,address to,uint256 value,uint256 validAfter,uint256 validBefore,bytes32 nonce)"
     );
+    bytes32 constant RECEIVE = keccak256(
+        "ReceiveWithAuthorization(address from,address to,uint256 value,uint256 validAfter,uint256 validBefore,bytes32 nonce)"
+    );
     bytes32 constant CANCEL = keccak256("CancelAuthorization(address authorizer,bytes32 nonce)");
 
     function mint(address to, uint256 value) external {
         balanceOf[to] += value;
+        emit Transfer(address(0), to, value);
+    }
+
+    function transfer(address to, uint256 value) external returns (bool) {
+        move(msg.sender, to, value);
+        return true;
     }
 
     function approve(address spender, uint256 value) external returns (bool) {
@@ -44,6 +53,17 @@ contract Token {
         require(block.timestamp > validAfter, "authorization is not yet valid");
         require(block.timestamp < validBefore, "authorization is expired");
         spend(from, nonce, keccak256(abi.encode(TRANSFER, from, to, value, validAfter, validBefore, nonce)), v, r, s);
+        emit AuthorizationUsed(from, nonce);
+        move(from, to, value);
+    }
+
+    function receiveWithAuthorization(
+        address from, address to, uint256 value, uint256 validAfter, uint256 validBefore, bytes32 nonce,
+        uint8 v, bytes32 r, bytes32 s
+    ) external {
+        require(msg.sender == to, "caller must be the payee");
+        require(block.timestamp > validAfter && block.timestamp < validBefore, "authorization is not valid now");
+        spend(from, nonce, keccak256(abi.encode(RECEIVE, from, to, value, validAfter, validBefore, nonce)), v, r, s);
         emit AuthorizationUsed(from, nonce);
         move(from, to, value);
     }

@@ -2,7 +2,16 @@ import { ok } from "node:assert";
 import { spawn } from "node:child_process";
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
-import { type Address, createTestClient, erc20Abi, http, parseEther, publicActions, walletActions } from "viem";
+import {
+  type Address,
+  createTestClient,
+  erc20Abi,
+  type Hex,
+  http,
+  parseEther,
+  publicActions,
+  walletActions,
+} from "viem";
 import { generatePrivateKey, type PrivateKeyAccount, privateKeyToAccount } from "viem/accounts";
 import { baseSepolia } from "viem/chains";
 import { compile } from "./solidity.js";
@@ -11,6 +20,8 @@ export const NETWORK = "eip155:84532";
 /** Where the SDK expects USDC on this network. */
 export const USDC: Address = "0x036CbD53842c5426634e7929541eC2318f3dCF7e";
 export const TOKEN_SOURCE: URL = new URL("Token.sol", import.meta.url);
+
+const BLOCKS_TO_FINALITY = 64;
 
 /** The binary itself: the package's launcher relies on an install script, and would outlive a kill. */
 function anvilPath(): string {
@@ -78,19 +89,20 @@ export class LocalChain {
   }
 
   /** Calls the token, and waits until the call is mined. */
-  async send(account: PrivateKeyAccount, functionName: string, args: unknown[]): Promise<void> {
+  async send(account: PrivateKeyAccount, functionName: string, args: unknown[]): Promise<Hex> {
     const { abi } = compile(TOKEN_SOURCE, "Token");
     const hash = await this.client.writeContract({ account, address: USDC, abi, functionName, args });
     await this.client.waitForTransactionReceipt({ hash });
+    return hash;
   }
 
   balanceOf(address: Address): Promise<bigint> {
     return this.client.readContract({ address: USDC, abi: erc20Abi, functionName: "balanceOf", args: [address] });
   }
 
-  /** Moves the chain's clock on, and mines enough blocks for what went before to be confirmed. */
+  /** Moves the chain's clock on, and mines enough blocks for what went before to be final. */
   async pass(seconds: number): Promise<void> {
     await this.client.increaseTime({ seconds });
-    await this.client.mine({ blocks: 12 });
+    await this.client.mine({ blocks: BLOCKS_TO_FINALITY + 1 });
   }
 }

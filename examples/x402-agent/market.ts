@@ -1,9 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { paymentMiddleware } from "@x402/express";
 import { wrapFetchWithPayment } from "@x402/fetch";
 import express from "express";
 import type { EventWriter } from "haia-trace";
 import { trace, traceFetch, traceMiddleware } from "haia-trace/x402";
-import type { Address } from "viem";
+import type { PrivateKeyAccount } from "viem/accounts";
 import { type LocalChain, NETWORK } from "./chain.js";
 import {
   facilitatorSigner,
@@ -17,7 +18,7 @@ import {
 export type Writers = Record<"buyer" | "seller" | "facilitator", EventWriter>;
 
 export interface Market {
-  agent: Address;
+  agent: PrivateKeyAccount;
   /** Buys from the seller, and says how it looked to the agent. */
   buy(path: "/weather" | "/report" | "/forecast"): Promise<string>;
   stop(): void;
@@ -28,18 +29,23 @@ export async function openMarket(chain: LocalChain, writers: Writers): Promise<M
   const facilitator = newFacilitator(facilitatorSigner(chain.clientOf(await chain.newAccount())));
   trace(facilitator, { writer: writers.facilitator });
   const facilitatorHost = await serveFacilitator(facilitator);
+  const agent = await chain.newAccount(1_000_000n);
+  // Blocks are dated to the second, and an audit starts with the second of the first payment.
+  await sleep(1000);
   const sellerHost = await listen(await sellerApp(chain, facilitatorHost.url, writers.seller));
 
-  const agent = await chain.newAccount(1_000_000n);
   const client = newClient(agent);
   trace(client, { writer: writers.buyer });
   const pay = wrapFetchWithPayment(traceFetch(fetch, { writer: writers.buyer }), client);
 
   return {
-    agent: agent.address,
+    agent,
     buy: (path) =>
       pay(sellerHost.url + path).then(
-        ({ status, statusText }) => `${status} ${statusText}`,
+        async (response) => {
+          await response.arrayBuffer();
+          return `${response.status} ${response.statusText}`;
+        },
         (error: Error) => error.message,
       ),
     stop() {

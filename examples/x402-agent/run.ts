@@ -1,11 +1,13 @@
 // An agent pays three times on a local chain. Two payments end in doubt, and the chain settles both.
+// Then an audit finds money that left with no receipt.
 import { execFile } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import type { EventWriter, Receipt } from "haia-trace";
+import type { EventWriter } from "haia-trace";
+import { openBook } from "haia-trace/book";
 import { createFileEventWriter } from "haia-trace/file";
 import { formatUnits } from "viem";
 import { LocalChain } from "./chain.js";
@@ -13,37 +15,40 @@ import { openMarket } from "./market.js";
 
 const BIN = fileURLToPath(new URL("../../bin/run.js", import.meta.url));
 const folder = mkdtempSync(join(tmpdir(), "haia-trace-demo-"));
+const dir = join(folder, ".trace");
 process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
 
-async function haiaTrace(...args: string[]): Promise<string> {
-  const { stdout } = await promisify(execFile)(process.execPath, [BIN, ...args, "--dir", ".trace"], { cwd: folder });
-  return stdout.trimEnd();
+/** Runs the command and shows what it prints. Status 3 is an answer too: it means no. */
+async function show(...args: string[]): Promise<void> {
+  console.log(`\n$ haia-trace ${args.join(" ")}`);
+  const { stdout } = await promisify(execFile)(process.execPath, [BIN, ...args, "--dir", dir]).catch((error) => {
+    if (error.code !== 3) throw error;
+    return error;
+  });
+  console.log(stdout.trimEnd());
 }
 
-async function build(): Promise<Receipt[]> {
-  return JSON.parse(await haiaTrace("build", "agent", "--json")).runs[0].receipts;
-}
-
-async function show({ operation }: Receipt): Promise<void> {
-  const id = operation.operation_id?.slice(0, 8) ?? "";
-  console.log(`\n$ haia-trace build && haia-trace receipt show ${id}`);
-  console.log(await haiaTrace("receipt", "show", id));
-}
-
-function summarize(receipts: Receipt[]): void {
-  for (const { money, completeness } of receipts) {
+/** Shows the agent's receipts, and gives their ids. */
+async function summarize(): Promise<string[]> {
+  const ids: string[] = [];
+  for await (const { operation, money, completeness } of book.summaries({ template: "x402-buyer" })) {
     const state = `${money?.state}${money?.verified ? ", verified" : ""}`;
     console.log(`  ${new URL(money?.resource ?? "").pathname.padEnd(10)} ${completeness.padEnd(8)} ${state}`);
+    ids.push(operation);
   }
+  return ids;
 }
 
-const writerFor = (run: string): EventWriter => createFileEventWriter(join(folder, ".trace/events", `${run}.ndjson`));
+const writerFor = (folder: string, run: string): EventWriter =>
+  createFileEventWriter(join(folder, "events", `${run}.ndjson`));
 const chain = await LocalChain.start();
 const market = await openMarket(chain, {
-  buyer: writerFor("agent"),
-  seller: writerFor("seller"),
-  facilitator: writerFor("facilitator"),
+  buyer: writerFor(dir, "agent"),
+  // The other two keep books of their own, which the agent cannot see.
+  seller: writerFor(join(folder, "seller"), "seller"),
+  facilitator: writerFor(join(folder, "facilitator"), "facilitator"),
 });
+const book = await openBook(dir);
 
 console.log("An agent with 1 USDC buys three things at 0.01 USDC, on a local chain:");
 for (const path of ["/weather", "/report", "/forecast"] as const) {
@@ -51,16 +56,19 @@ for (const path of ["/weather", "/report", "/forecast"] as const) {
 }
 market.stop();
 console.log("Was it charged for the two that failed? Its receipts do not guess:");
-summarize(await build());
+const [, lost = ""] = await summarize();
 
 await chain.pass(600);
-console.log(`\nTen minutes later:\n$ haia-trace x402 reconcile agent --rpc ${chain.url}`);
-console.log(await haiaTrace("x402", "reconcile", "agent", "--rpc", chain.url));
-const receipts = await build();
-await show(receipts[1] as Receipt);
+console.log("\nTen minutes later:");
+await show("x402", "reconcile", "--rpc", chain.url);
+await show("receipt", "show", lost.slice(0, 8));
+const balance = formatUnits(await chain.balanceOf(market.agent.address), 6);
+console.log(`\nThe agent's balance on the chain is ${balance} USDC, and its receipts agree:`);
+await summarize();
 
-console.log(
-  `\nThe agent's balance on the chain is ${formatUnits(await chain.balanceOf(market.agent), 6)} USDC, and its receipts agree:`,
-);
-summarize(receipts);
+console.log("\nThen someone who has the agent's key takes 0.25 USDC, and records nothing:");
+await chain.send(market.agent, "transfer", [(await chain.newAccount()).address, 250_000n]);
+await chain.pass(1);
+await show("x402", "audit", "--wallet", market.agent.address, "--rpc", chain.url);
+await book.close();
 chain.stop();

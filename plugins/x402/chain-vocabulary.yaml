@@ -49,7 +49,12 @@ events:
     meaning: An audit found this transfer into the wallet, and no receipt for it.
     proof: true
     fields: [*transfer, payment_id]
+  chain.audit.matched:
+    meaning: A transfer that had no receipt turned out to be this payment.
+    proof: true
+    fields: [payment_id]
   chain.audit.balanced:
     meaning: The transfers that an audit read add up to the change in the wallet's balance.
     proof: true
+    routine: true
     fields: [*block, wallet, opening, opened_at, closing]

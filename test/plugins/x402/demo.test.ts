@@ -5,7 +5,7 @@ import { ROOT } from "../../support/folders.js";
 import { SIDES, verdictOf } from "./support/receipts.js";
 
 describe("the x402 demo and samples", () => {
-  it("turns a lost payment from unknown to paid, and ends by itself", async () => {
+  it("turns a lost payment from unknown to paid, finds a leak, and ends by itself", async () => {
     const demo = spawn(process.execPath, ["--import=tsx", "examples/x402-agent/run.ts"], {
       cwd: ROOT,
       env: cleanEnv(),
@@ -15,6 +15,7 @@ describe("the x402 demo and samples", () => {
     expect(stdout).to.match(
       /\/report +partial +unknown[\s\S]*PAID \(verified\)[\s\S]*0\.98 USDC[\s\S]*\/forecast +partial +not_paid, verified/,
     );
+    expect(stdout).to.match(/Out, with receipts +0\.02 .*\n +Out, with none +0\.25 .*\n +Closing balance +0\.73 /);
   });
 
   it("has a sample for each side, of the same three payments", async () => {

@@ -1,2 +1,3 @@
-export { reconcile } from "./reconcile.js";
-export { reconciledJson, renderReconciled, shortfallOf } from "./render.js";
+export { type ChainOptions, type Chains, connect } from "./connect.js";
+export type { Outcome } from "./outcome.js";
+export { reconcileOpen, reconcilePayments } from "./reconcile.js";

@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { spendingsIn, type TokenLog } from "../../../../plugins/x402/src/reconcile/token-logs.js";
+import { spendingsIn, type TokenLog } from "../../../../plugins/x402/src/evm/token-logs.js";
 
 /** For logs such as "U T" (a use, then a transfer), the index of the transfer given to each use. */
 function pairs(kinds: string) {

@@ -2,41 +2,52 @@
 pragma solidity ^0.8.20;
 
 interface IToken {
-    function transferFrom(address from, address to, uint256 value) external returns (bool);
+    function transfer(address to, uint256 value) external returns (bool);
+    function receiveWithAuthorization(address, address, uint256, uint256, uint256, bytes32, uint8, bytes32, bytes32) external;
 }
 
-/// Stands in for Permit2: it keeps the same nonce bitmap, and checks no signature.
-contract Permit2 {
-    mapping(address => mapping(uint256 => uint256)) public nonceBitmap;
+struct Permitted { address token; uint256 amount; }
+struct Permit { Permitted permitted; uint256 nonce; uint256 deadline; }
+struct Details { address to; uint256 requestedAmount; }
 
-    function spend(address token, address owner, address to, uint256 amount, uint256 nonce) external {
-        uint256 bit = 1 << uint8(nonce);
-        require(nonceBitmap[owner][nonce >> 8] & bit == 0, "InvalidNonce");
-        nonceBitmap[owner][nonce >> 8] |= bit;
-        IToken(token).transferFrom(owner, to, amount);
-    }
+interface IPermit2 {
+    function permitWitnessTransferFrom(Permit calldata, Details calldata, address, bytes32, string calldata, bytes calldata) external;
 }
 
-/// Stands in for x402's two Permit2 proxies, with the functions that the official facilitator calls.
+/// Stands in for x402's two proxies, with the functions that the official facilitator calls. Permit2 itself is real.
 contract Proxy {
-    struct Permitted { address token; uint256 amount; }
-    struct Permit { Permitted permitted; uint256 nonce; uint256 deadline; }
     struct ExactWitness { address to; uint256 validAfter; }
     struct UptoWitness { address to; address facilitator; uint256 validAfter; }
 
-    Permit2 public constant PERMIT2 = Permit2(0x000000000022D473030F116dDEE9F6B43aC78BA3);
+    IPermit2 public constant PERMIT2 = IPermit2(0x000000000022D473030F116dDEE9F6B43aC78BA3);
+    string constant EXACT = "Witness(address to,uint256 validAfter)";
+    string constant UPTO = "Witness(address to,address facilitator,uint256 validAfter)";
 
-    function settle(Permit calldata permit, address owner, ExactWitness calldata witness, bytes calldata) external {
-        spend(permit, owner, witness.to, permit.permitted.amount);
+    function settle(Permit memory permit, address owner, ExactWitness memory witness, bytes memory signature) external {
+        bytes32 hash = keccak256(abi.encode(keccak256(bytes(EXACT)), witness));
+        PERMIT2.permitWitnessTransferFrom(permit, Details(witness.to, permit.permitted.amount), owner, hash, typeOf(EXACT), signature);
     }
 
-    function settle(Permit calldata permit, uint256 amount, address owner, UptoWitness calldata witness, bytes calldata) external {
-        spend(permit, owner, witness.to, amount);
+    function settle(Permit memory permit, uint256 amount, address owner, UptoWitness memory witness, bytes memory signature) external {
+        bytes32 hash = keccak256(abi.encode(keccak256(bytes(UPTO)), witness));
+        PERMIT2.permitWitnessTransferFrom(permit, Details(witness.to, amount), owner, hash, typeOf(UPTO), signature);
     }
 
-    function spend(Permit calldata permit, address owner, address to, uint256 amount) private {
-        require(block.timestamp <= permit.deadline && amount <= permit.permitted.amount, "outside the permit");
-        PERMIT2.spend(permit.permitted.token, owner, to, amount, permit.nonce);
+    function typeOf(string memory witness) private pure returns (string memory) {
+        return string.concat("Witness witness)TokenPermissions(address token,uint256 amount)", witness);
+    }
+}
+
+/// Stands in for auth-capture's collector and escrow: it takes all that was signed, returns the excess and keeps a fee.
+contract Collector {
+    struct Signed { address from; uint256 value; uint256 validBefore; bytes32 nonce; uint8 v; bytes32 r; bytes32 s; }
+
+    function charge(IToken token, Signed memory signed, address payee, uint256 amount, uint256 fee) external {
+        token.receiveWithAuthorization(
+            signed.from, address(this), signed.value, 0, signed.validBefore, signed.nonce, signed.v, signed.r, signed.s
+        );
+        if (amount < signed.value) token.transfer(signed.from, signed.value - amount);
+        if (payee != address(0)) token.transfer(payee, amount - fee);
     }
 }
 

@@ -17,13 +17,14 @@ export async function rpcProxy(
   interfere: (calls: RpcCall[], url: string) => Interference | Promise<Interference> = () => undefined,
 ) {
   const served: RpcCall[] = [];
-  let requests = 0;
+  let [requests, asked] = [0, 0];
   const { url } = stoppedLater(
     await listen(async (request, response) => {
       try {
         const body = await json(request);
         const calls = [body].flat() as RpcCall[];
         requests++;
+        asked += calls.length;
         const own = await interfere(calls, request.url ?? "");
         const headers = { "content-type": "application/json" };
         if (own)
@@ -39,6 +40,8 @@ export async function rpcProxy(
   return {
     url,
     requests: () => requests,
+    /** Those that were refused too. */
+    calls: () => asked,
     count: (method: string) => served.filter((call) => call.method === method).length,
   };
 }

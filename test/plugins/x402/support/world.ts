@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import { PERMIT2_ADDRESS, x402ExactPermit2ProxyAddress, x402UptoPermit2ProxyAddress } from "@x402/evm";
 import { UptoEvmScheme as UptoBuyer } from "@x402/evm/upto/client";
 import { UptoEvmScheme as UptoFacilitator } from "@x402/evm/upto/facilitator";
 import { UptoEvmScheme as UptoSeller } from "@x402/evm/upto/server";
 import { paymentMiddleware } from "@x402/express";
 import { wrapFetchWithPayment } from "@x402/fetch";
 import express from "express";
+import type { TraceEvent } from "haia-trace";
 import { createFileEventReader, createFileEventWriter } from "haia-trace/file";
 import { trace, traceFetch, traceMiddleware } from "haia-trace/x402";
 import { LocalChain, NETWORK } from "../../../../examples/x402-agent/chain.js";
@@ -17,15 +17,15 @@ import {
   newResourceServer,
   serveFacilitator,
 } from "../../../../examples/x402-agent/parties.js";
-import { compile } from "../../../../examples/x402-agent/solidity.js";
 import { cliJson } from "../../../support/cli.js";
 import { tempDir } from "../../../support/folders.js";
+import { chainEventsIn } from "./books.js";
 import { stoppedLater } from "./cleanup.js";
+import { installPermit2 } from "./contracts.js";
 import { receiptsOf, SIDES, type Side, verdictOf } from "./receipts.js";
 
 export const PRICE = 10_000n;
 const FUNDS = 1_000_000n;
-export const extra = (name: string) => compile(new URL("Extras.sol", import.meta.url), name);
 
 export interface WorldOptions {
   /** Changes to the seller's one option. */
@@ -84,7 +84,13 @@ export async function startWorld(options: WorldOptions = {}) {
   const { url } = stoppedLater(await listen(app));
   const paidFetch = wrapFetchWithPayment(traceFetch(fetch, buyerSink), client);
 
-  const receipts = (side: Side = "buyer") => receiptsOf(side, createFileEventReader(pathOf(side)).events());
+  let learned: TraceEvent[] = [];
+  /** From that side's run alone, with what the last `reconcile()` left in the book about its operations. */
+  function receipts(side: Side = "buyer") {
+    const own = createFileEventReader(pathOf(side)).read();
+    const operations = new Set(own.map(({ context_id }) => context_id));
+    return receiptsOf(side, [...own, ...learned.filter(({ context_id }) => operations.has(context_id))]);
+  }
   return {
     ...{
       chain,
@@ -116,19 +122,15 @@ export async function startWorld(options: WorldOptions = {}) {
     /** Reconciles all three runs, this many seconds later on the chain. */
     async reconcile(seconds = 1) {
       await chain.pass(seconds);
-      return cliJson(["x402", "reconcile", "--all", "--dir", dir, "--rpc", chain.url]);
+      const answer = await cliJson(["x402", "reconcile", "--all", "--dir", dir, "--rpc", chain.url]);
+      learned = await chainEventsIn(dir);
+      return answer;
     },
-    async installPermit2() {
-      await chain.client.setCode({ address: PERMIT2_ADDRESS, bytecode: extra("Permit2").code });
-      for (const address of [x402ExactPermit2ProxyAddress, x402UptoPermit2ProxyAddress]) {
-        await chain.client.setCode({ address, bytecode: extra("Proxy").code });
-      }
-      await chain.send(payer, "approve", [PERMIT2_ADDRESS, FUNDS]);
-    },
+    installPermit2: () => installPermit2(chain, payer),
   };
 }
 
-function tampering({ onSettlementHeader }: WorldOptions): express.RequestHandler {
+export function tampering({ onSettlementHeader }: WorldOptions): express.RequestHandler {
   return (request, response, next) => {
     const { setHeader } = response;
     response.setHeader = (name, value) => {

@@ -9,3 +9,7 @@ export function groupsOf<Item>(items: readonly Item[], keyOf: (item: Item) => st
   }
   return [...groups.values()];
 }
+
+export function* chunksOf<Item>(items: readonly Item[], size: number): Generator<Item[], void> {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}
