@@ -117,7 +117,7 @@ function footnote(timelines: number, receipts: number): Markup {
   const share =
     timelines < receipts
       ? `Timelines are included for ${withCommas(timelines)} of ${withCommas(receipts)} receipts, chiefly the newest and those that need attention.`
-      : "So is every timeline.";
+      : "Every timeline is included.";
   return html`<div id="left-out"><h2>What this file holds</h2><p>Every payment of the report is in the file, and counts in its totals. ${share}
 A timeline shows at most ${MOST_EVENTS} events, and ${withCommas(LONGEST_PAYLOAD)} characters of each.</p>
 <noscript><p>Filters, later pages and timelines need a browser that runs scripts.</p></noscript></div>`;

@@ -7,7 +7,7 @@ import { stateText } from "./view/words.js";
 
 export const MOST_EVENTS = 200;
 export const LONGEST_PAYLOAD = 4000;
-const MOST_LINES = 50;
+const MOST_FAULTS = 50;
 
 const TONES: Record<Step["kind"], Tone> = {
   confirmed: "good",
@@ -31,15 +31,7 @@ export function timelineOf({ summary, receipt, template }: AssembledReceipt, glo
     completeness,
     says: money && `${stateText(money.state)}${money.verified ? ", verified" : ""}`,
     nextStep: nextStepOf(receipt, template),
-    lines: [...stages, ...faults.slice(0, MOST_LINES), ...violations].map(
-      ({ kind, label, wording, quote, remark = "", figures = [] }) => ({
-        tone: TONES[kind],
-        mark: STEP_MARKS[kind],
-        label,
-        text: [wording, quote].filter(Boolean).join(": ") + remark,
-        figures,
-      }),
-    ),
+    lines: [...faults.slice(0, MOST_FAULTS), ...violations, ...stages].map((step) => lineOf(step, glossary)),
     events: kept.map((event): TimelineEvent => {
       const payload = JSON.stringify(event.payload, null, 2);
       return {
@@ -53,6 +45,16 @@ export function timelineOf({ summary, receipt, template }: AssembledReceipt, glo
     }),
     eventsLeftOut: events.length - kept.length,
   };
+}
+
+function lineOf(
+  { kind, label, wording, quote, remark = "", figures = [] }: Step,
+  glossary: Glossary,
+): Timeline["lines"][number] {
+  // A confirmed stage quotes only its event's type, which a pack can put in words.
+  const meaning = kind === "confirmed" ? glossary.meaningOf(quote ?? "") : undefined;
+  const text = meaning ?? [wording, quote].filter(Boolean).join(": ") + remark;
+  return { tone: TONES[kind], mark: STEP_MARKS[kind], label, text, figures };
 }
 
 interface Role {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "chai";
 import { tempDir } from "../support/folders.js";
 import { skipWithout } from "../support/postgres.js";
-import { type BrowserName, launch, PROGRAMS, Tab } from "./browser.js";
+import { launch, PROGRAMS, Tab } from "./browser.js";
 import { bookOf, fileUrl, HOSTILE, hex, liveServer, MONTH } from "./month.js";
 
 const ROWS = "#payments tbody tr";
@@ -13,14 +13,11 @@ const FOCUS_IS_ON_FIRST_ROW = `(() => {
   return document.activeElement === document.querySelector("#payments tbody a") && top >= 0 && bottom <= innerHeight;
 })()`;
 
-const CASES: [BrowserName, "file" | "live"][] = [
-  ["Chromium", "file"],
-  ["Firefox", "file"],
-  ["Chromium", "live"],
-  ...(process.env.HAIA_TRACE_SOAK ? [["Firefox", "live"] as [BrowserName, "live"]] : []),
-];
+// The script is the same for both sources, and sources.test.ts compares their answers.
+const SOURCES = process.env.HAIA_TRACE_SOAK ? ["file", "live"] : ["file"];
+const CASES = (["Chromium", "Firefox"] as const).flatMap((name) => SOURCES.map((source) => ({ name, source })));
 
-for (const [name, source] of CASES) {
+for (const { name, source } of CASES) {
   describe(`the ${source} page in ${name}`, () => {
     const downloads = tempDir();
     let [book, server, browser] = [];

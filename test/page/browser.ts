@@ -13,7 +13,7 @@ export const PROGRAMS = {
   Firefox: process.env.FIREFOX_PATH || onPath("firefox-esr", "firefox"),
   pdftotext: onPath("pdftotext"),
 };
-export type BrowserName = "Chromium" | "Firefox";
+type BrowserName = "Chromium" | "Firefox";
 
 const QUIET_CHROMIUM = [
   "--disable-gpu",

@@ -113,7 +113,8 @@ describe("the page's two sources", () => {
     expect([await tab.text("#range"), tab.problems]).to.eql(["No payments.", []]);
   });
 
-  it("a long file lists every payment, and keeps the timelines that need attention; the live page has them all", async () => {
+  it("a long file lists every payment, and keeps the timelines that need attention; the live page has them all", async function () {
+    if (!process.env.HAIA_TRACE_SOAK) this.skip();
     const payment = (number: number) =>
       purchase(
         `op-${number}`,

@@ -81,7 +81,7 @@ export interface Timeline {
   completeness: Completeness;
   says?: string;
   nextStep?: string;
-  /** Each stage, fault and broken check. */
+  /** What went wrong, then each stage. */
   lines: { tone: Tone; mark: string; label: string; text: string; figures: [label: string, value: string][] }[];
   events: TimelineEvent[];
   eventsLeftOut: number;

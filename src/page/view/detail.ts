@@ -60,13 +60,21 @@ function facts(row: Row): Markup {
     ["Started", [timeText(row.started_at), " UTC"]],
     ["Retry", isPayersView && STATE_WORDING[row.state].retry],
   ];
-  return html`<dl class="facts">${all.map(([label, value]) => value && html`<dt>${label}</dt><dd>${value}</dd>`)}</dl>`;
+  return factList(all);
+}
+
+function factList(facts: readonly [label: string, value: Content][]): Markup {
+  return html`<dl class="facts">${facts.map(([label, value]) => value && html`<dt>${label}</dt><dd>${value}</dd>`)}</dl>`;
 }
 
 function movementTable({ movements, unit }: Row): Content {
   const line = ({ at, amount, state, payer, payee, reference }: Movement): Markup =>
     html`<li><p><b class="amount">${accountingText(amount, unit)}</b> ${stateLabel(state)} <span class="note">${timeText(at)}</span></p>
-<p class="note">${joined([payer && `from ${payer}`, payee && `to ${payee}`, reference && `reference ${reference}`], " · ")}</p></li>`;
+${factList([
+  ["From", payer],
+  ["To", payee],
+  ["Reference", reference],
+])}</li>`;
   return (
     movements.length > 1 && html`<section class="movements"><h3>Movements</h3><ol>${movements.map(line)}</ol></section>`
   );
