@@ -19,9 +19,9 @@ export const hex = (seed: string, length = 64) =>
 
 /** An x402 payment of real USDC, as its buyer recorded it. */
 export function purchase(id: string, at: string, url: string, amount: string, more: Record<string, unknown> = {}) {
-  const { ending = "paid", reason, tags, role = "client", ...terms } = more;
+  const { ending = "paid", reason, tags, purchase_id, role = "client", ...terms } = more;
   const requirements = { scheme: "exact", ...BASE, amount, pay_to: hex(url.split("/")[2] ?? url, 40), ...terms };
-  const payload = { resource: { url }, requirements, tags };
+  const payload = { resource: { url }, requirements, tags, purchase_id };
   const settle = { success: true, transaction: hex(id), network: requirements.network };
   const opening = role === "client" ? ["x402.payment.creating", "x402.payment.submitted"] : ["x402.verify.ok"];
   const settled = [role === "client" ? "x402.payment.responded" : "x402.settle.ok", { settle }];

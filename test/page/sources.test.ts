@@ -106,6 +106,43 @@ describe("the page's two sources", () => {
     expect(readFileSync(new URL(url), "utf8")).not.to.include("gpu.example.com");
   });
 
+  it("show each finding of a row, count a shared one once, and keep one that is about no payment", async () => {
+    const tries = ["undelivered", "paid"].flatMap((ending, number) =>
+      purchase(ending, `2026-11-01T09:0${number}:00Z`, "https://a.example.com/", "2000000", {
+        ending,
+        purchase_id: "order-1",
+      }),
+    );
+    const small = await bookOf(tries);
+    const trouble = { reason: "no answer", detail: "The chain's endpoint is down", next_step: "Check the endpoint." };
+    await small.write((writer) => writer.setTrouble("job_failing", "reconcile", trouble));
+    const smallServer = await liveServer(small);
+    try {
+      for (const url of [await fileUrl(small), smallServer.url]) {
+        const tab = await Tab.open(browser, url);
+        expect(await tab.texts(".kind h3")).to.eql([
+          "1 Paid more than once",
+          "1 Paid but not delivered",
+          "1 Job failing",
+        ]);
+        expect(await tab.texts("td.findings")).to.eql([
+          "Paid more than once",
+          "Paid more than once Paid but not delivered",
+        ]);
+        expect(await tab.text('[data-kind="job_failing"]'))
+          .to.include("endpoint is down")
+          .and.include("Next: Check the endpoint.");
+        await tab.click(".kind header a", "List all");
+        expect(await tab.text("#list-totals .sum")).to.equal("4.00 USDC paid · 2 payments");
+        await tab.visit("operation=undelivered");
+        expect(await tab.texts("#detail .finding h3")).to.eql(["Paid more than once", "Paid but not delivered"]);
+      }
+    } finally {
+      smallServer.close();
+      await small.close();
+    }
+  });
+
   it("a file of an empty book says so", async () => {
     const empty = await bookOf([]);
     const tab = await Tab.open(browser, await fileUrl(empty));
