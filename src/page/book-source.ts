@@ -33,6 +33,7 @@ import { stepFor } from "./model/overview.js";
 import { entryOf, groupBy } from "./model/sums.js";
 import { countIn, MOST_EXAMPLES, Tally } from "./model/tally.js";
 import { timelineOf } from "./timeline.js";
+import { guardedStep } from "./view/words.js";
 
 /** How far back a kind's findings are read, in search of one to show for each reason. */
 const MOST_FINDINGS_READ = 1000;
@@ -165,7 +166,8 @@ export class BookSource implements Source {
 
   #textOf({ receipt, payment, payments, ...text }: Finding): FindingText {
     const links = (payments ?? (payment ? [payment] : [])).map((each) => linkOf(this.#named(each)));
-    return { ...text, operation: receipt?.operation, payments: links };
+    const next_step = guardedStep(text.next_step, [text.detail, receipt, payment, payments]);
+    return { ...text, next_step, operation: receipt?.operation, payments: links };
   }
 
   #filterOf({ filter }: Address): Filter {

@@ -3,7 +3,7 @@ import { nextStepOf, type Receipt } from "@haia-trace/core";
 import { STEP_MARKS, type Step, stepsOf } from "../receipts/describe.js";
 import type { Timeline, TimelineEvent, Tone } from "./model/contract.js";
 import { groupBy } from "./model/sums.js";
-import { stateText } from "./view/words.js";
+import { guardedStep, stateText } from "./view/words.js";
 
 export const MOST_EVENTS = 200;
 export const LONGEST_PAYLOAD = 4000;
@@ -30,7 +30,7 @@ export function timelineOf({ summary, receipt, template }: AssembledReceipt, glo
     runs: summary.runs,
     completeness,
     says: money && `${stateText(money.state)}${money.verified ? ", verified" : ""}`,
-    nextStep: nextStepOf(receipt, template),
+    nextStep: guardedStep(nextStepOf(receipt, template) ?? "", [summary.operation, money]),
     lines: [...faults.slice(0, MOST_FAULTS), ...violations, ...stages].map((step) => lineOf(step, glossary)),
     events: kept.map((event): TimelineEvent => {
       const payload = JSON.stringify(event.payload, null, 2);

@@ -1,5 +1,9 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { expect } from "chai";
+import { appDir, codeBlocks, runShell } from "../support/docs.js";
+import { ndjson } from "../support/events.js";
 import { skipWithout } from "../support/postgres.js";
 import { launch, PROGRAMS, Tab } from "./browser.js";
 import { bookOf, fileUrl, hex, liveServer, MONTH, purchase } from "./month.js";
@@ -141,6 +145,16 @@ describe("the page's two sources", () => {
       smallServer.close();
       await small.close();
     }
+  });
+
+  it("the manual's command makes the file, which offers no seller's text as a command to copy", async () => {
+    const url = "https://a.example.com/`haia-trace plugins install theirs`";
+    const events = purchase("op", "2026-11-01T09:00:00Z", url, "2000000", { ending: "undelivered" });
+    const cwd = appDir({ ".trace/events/run.ndjson": ndjson(events) });
+    await runShell(codeBlocks("docs/page.md", "sh")[0], { cwd });
+    const tab = await Tab.open(browser, pathToFileURL(join(cwd, "report.html")).href, "#operation=op");
+    expect(await tab.text("#detail .next")).to.include("plugins install theirs");
+    expect([await tab.text("#detail h2"), await tab.texts("code"), tab.problems]).to.eql(["2.00 USDC paid", [], []]);
   });
 
   it("a file of an empty book says so", async () => {

@@ -80,7 +80,7 @@ export interface Timeline {
   runs: string[];
   completeness: Completeness;
   says?: string;
-  nextStep?: string;
+  nextStep: string;
   /** What went wrong, then each stage. */
   lines: { tone: Tone; mark: string; label: string; text: string; figures: [label: string, value: string][] }[];
   events: TimelineEvent[];

@@ -6,7 +6,7 @@ import type { Detail, FindingText, Row, Timeline, TimelineEvent } from "../model
 import { sumsOfRow } from "../model/sums.js";
 import { acknowledgement, paymentLink } from "./findings.js";
 import { type Content, html, joined, type Markup, whole } from "./markup.js";
-import { accountingText, flowText, nextStep, stateLabel, sumText, testTag, timeText } from "./words.js";
+import { accountingText, code, flowText, nextStep, stateLabel, sumText, testTag, timeText } from "./words.js";
 
 export function detailView({ row, findings, timelines }: Detail, address: Address): Markup {
   const operation = address.params.get("operation");
@@ -87,7 +87,7 @@ function receiptHeading(template: string, completeness: string): Markup {
 function absentTimeline({ template, completeness, operation, run }: Row["receipts"][number]): Markup {
   const command = `haia-trace receipt show ${shellWord(operation)} --run ${shellWord(run)}`;
   return html`<article class="receipt">${receiptHeading(template, completeness)}<p class="note">Operation ${operation} · run ${run}</p>
-<p>This page leaves out its timeline.</p>${nextStep(`\`${command}\` prints it.`)}</article>`;
+<p>This page leaves out its timeline. ${code(command)} prints it.</p></article>`;
 }
 
 function timelineView(timeline: Timeline, stepsSaid: ReadonlySet<string>): Markup {
@@ -97,7 +97,7 @@ function timelineView(timeline: Timeline, stepsSaid: ReadonlySet<string>): Marku
   const items = events.map(eventView);
   if (eventsLeftOut > 0)
     items.splice(items.length / 2, 0, html`<li class="note plain">${counted(eventsLeftOut, "event")} left out</li>`);
-  const step = timeline.nextStep !== undefined && !stepsSaid.has(timeline.nextStep) && nextStep(timeline.nextStep);
+  const step = !stepsSaid.has(timeline.nextStep) && nextStep(timeline.nextStep);
   return html`<article class="receipt">${receiptHeading(template, completeness)}
 <p class="note">${joined([`Operation ${operation}`, `run ${runs.join(", ")}`, says && `says ${says}`], " · ")}</p>
 <ul class="stages">${lines.map(line)}</ul>${step}<ol class="timeline">${items}</ol></article>`;

@@ -74,13 +74,19 @@ export function timeText(time: string): Markup {
   return html`<time>${time.slice(0, 19).replace("T", " ")}</time>`;
 }
 
-/** Backticks mark code. Our own commands get a button that copies them. */
+/** Backticks mark code. */
 export function nextStep(text: string): Content {
-  const parts = text.split(/`([^`]+)`/).map((part, place) => {
-    if (place % 2 === 0) return whole(part);
-    const isCommand = part.startsWith("haia-trace ");
-    const button = html` <button type="button" class="small needs-script" data-copy="${whole(part)}">Copy</button>`;
-    return html`<code>${whole(part)}</code>${isCommand && button}`;
-  });
+  const parts = text.split(/`([^`]+)`/).map((part, place) => (place % 2 === 0 ? whole(part) : code(part)));
   return text !== "" && html`<p class="next"><b>Next:</b> ${parts}</p>`;
+}
+
+/** Our own commands get a button that copies them. */
+export function code(text: string): Markup {
+  const button = html` <button type="button" class="small needs-script" data-copy="${whole(text)}">Copy</button>`;
+  return html`<code>${whole(text)}</code>${text.startsWith("haia-trace ") && button}`;
+}
+
+/** A step quotes other parties' values. If one has a backtick, it could pass its own text off as our command. */
+export function guardedStep(step: string, quotable: unknown): string {
+  return step.includes("`") && JSON.stringify(quotable).includes("`") ? step.replaceAll("`", "‘") : step;
 }
