@@ -1,12 +1,12 @@
 import { expect } from "chai";
 import { appDir, codeBlocks, runExample, runShell } from "../../support/docs.js";
 import { circle, escrow, SUBSCRIPTION, transaction } from "./deliveries.js";
-import { API_KEY, listen, post, receiptsIn, serveKeys, stopServers } from "./servers.js";
+import { API_KEY, listen, post, receiptsIn, serveKeys, serveTransactions, stopServers } from "./servers.js";
 
 const PAGE = "docs/circle.md";
 
 describe(PAGE, () => {
-  const [listenCommand, tryCommands, joinCommand] = codeBlocks(PAGE, "sh");
+  const [listenCommand, tryCommands, backfillCommand, joinCommand] = codeBlocks(PAGE, "sh");
   const [handlerModule, expressRoute, fetchRoute, appEvents] = codeBlocks(PAGE, "js");
   afterEach(stopServers);
 
@@ -15,6 +15,15 @@ describe(PAGE, () => {
     const { url } = await listen(cwd, listenCommand.trim().split(" ").slice(3));
     const { stdout } = await runShell(tryCommands.replace(/trigger \S+/g, `$& --url ${url}`), { cwd });
     expect(stdout).to.include("1.25 test USDC  PAID").and.include("3 test USDC  HELD");
+  });
+
+  it("backfills a transfer that no webhook named", async () => {
+    const { notification } = transaction("t1", "COMPLETE");
+    const listed = { ...notification, transactionType: "OUTBOUND", createDate: notification.updateDate };
+    const { url } = await serveTransactions([listed]);
+    const options = { cwd: appDir(), env: { CIRCLE_API_KEY: API_KEY, ARC_RPC: url } };
+    const { stdout } = await runShell(`${backfillCommand.trim()} --api-url ${url}`, options);
+    expect(stdout).to.include("t1  no receipt -> full, paid");
   });
 
   const drivers = {
@@ -51,7 +60,7 @@ describe(PAGE, () => {
     for (const delivery of [at.deposit(100), at.withdrawal(100)]) await post(url, delivery);
     await runExample(appEvents, { cwd });
     await runShell(joinCommand, { cwd });
-    const { stages } = (await receiptsIn(cwd, "--join")).get(at.id);
+    const { stages } = (await receiptsIn(cwd)).get(at.id);
     expect(stages.map(({ events }) => events.length)).to.eql([1, 1, 1, 0, 1, 1]);
   });
 });

@@ -386,8 +386,8 @@ describe("Circle receipts, from signed HTTP deliveries through a run file to bui
     const show = async (id: string) => (await cli(["receipt", "show", id], { cwd })).stdout;
     const [id] = [...receipts].find(([, receipt]) => verdictOf(receipt) === "partial held 99");
     expect(await show(id))
-      .to.match(/^0\.000099 USDC {2}HELD \(verified\)/)
+      .to.match(/^0\.000099 test USDC {2}HELD \(verified\)/)
       .and.include("Do not deposit again");
-    expect(await show("three")).to.match(/^1\.25 USDC {2}PAID \(verified\)/);
+    expect(await show("three")).to.match(/^1\.25 test USDC {2}PAID \(verified\)/);
   });
 });

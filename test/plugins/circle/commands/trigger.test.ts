@@ -40,11 +40,18 @@ describe("circle trigger", () => {
   it("keeps test money out of the real totals", async () => {
     const cwd = tempDir();
     const { url } = await listen(cwd, [...PINNED, "--trust-test-key"]);
-    await post(url, transaction("real", "COMPLETE"));
+    await post(
+      url,
+      transaction("real", "COMPLETE", { blockchain: "BASE", tokenId: "aa7bb533-aeb8-535c-bd65-354aed91ea3d" }),
+    );
+    await post(url, transaction("on-a-testnet", "COMPLETE"));
     await cli(["circle", "trigger", "transfer", "--url", url], { cwd });
-    expect((await cli(["build"], { cwd })).stdout)
-      .to.match(/paid +1\.25 USDC +ARC-TESTNET/)
-      .and.match(/paid +1\.25 test USDC +test:ARC-TESTNET/);
+    const { totals } = await cliJson(["report"], { cwd });
+    expect(totals.map(({ network, test, amount }) => [network, test, amount])).to.have.deep.members([
+      ["BASE", false, "1.25"],
+      ["ARC-TESTNET", true, "1.25"],
+      ["test:ARC-TESTNET", true, "1.25"],
+    ]);
   });
 
   it("is refused by a listener that was not told to trust it, or that has another folder's key", async () => {
