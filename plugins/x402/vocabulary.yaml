@@ -68,6 +68,7 @@ events:
   x402.request.protected:
     roles: [server]
     meaning: A request reached a route that takes payment.
+    routine: true
     fields: [method, path, route_pattern, paid, *terms, *payment, *labels]
   x402.verify.started:
     roles: [server, facilitator]
@@ -138,6 +139,7 @@ events:
   trace.attached:
     roles: [client, server, facilitator]
     meaning: Capture began.
+    routine: true
     fields: [kind, attached.*]
   trace.attach_partial:
     roles: [client, server, facilitator]

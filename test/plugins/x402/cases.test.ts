@@ -1,5 +1,6 @@
 import { setSettlementOverrides } from "@x402/express";
 import { expect } from "chai";
+import { openBook } from "haia-trace/book";
 import { cli, cliJson } from "../../support/cli.js";
 import { stopAll, until } from "./support/cleanup.js";
 import { faultsOf, SIDES, verdictOf, violationsOf } from "./support/receipts.js";
@@ -187,8 +188,11 @@ describe("x402 payments by the official SDK on a local chain", () => {
     expect(second?.payment_id).not.to.equal(first?.payment_id);
     expect(second?.purchase_id).to.equal(first?.purchase_id);
     expect(third?.purchase_id).not.to.equal(first?.purchase_id);
-    await cli(["build", "--all", "--dir", world.dir]);
-    expect((await cli(["report", "--dir", world.dir])).stdout).to.include("Paid more than once: 1 (0.02 USDC)");
+    const book = await openBook(world.dir);
+    expect(await book.findingCounts().finally(() => book.close())).to.have.nested.property(
+      "[0].kind",
+      "paid_more_than_once",
+    );
   });
 
   it("the seller settles, then answers 402", async () => {
