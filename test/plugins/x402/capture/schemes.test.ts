@@ -17,10 +17,13 @@ import { stopAll, stoppedLater, until } from "../support/cleanup.js";
 import { memoryWriter, SIDES, violationsOf } from "../support/receipts.js";
 import { hex, OPTION, PAYER, settlementOf, stubParties } from "../support/stubs.js";
 
-/** What a book makes of all three sides' events. */
-async function totalsOf({ events }: ReturnType<typeof memoryWriter>) {
+/** What a book makes of one side's events, or of all three's. */
+async function totalsOf({ events }: ReturnType<typeof memoryWriter>, role?: string) {
   const book = await openBook(tempDir());
-  await book.write((writer) => writer.append("run", events));
+  await book.append(
+    "run",
+    events.filter((event) => !role || event.role === role),
+  );
   const totals = await book.totals().finally(() => book.close());
   return totals.map(({ direction, state, amount }) => `${direction} ${state} ${amount}`);
 }
@@ -224,7 +227,7 @@ describe("x402 auth-capture, with the SDK's buyer and seller", () => {
     await manager.refund(await hash(), { amount: "3000" });
     expect(sides()).to.eql(both("paid: paid 10000", "paid: paid 7000, refunded 3000"));
     expect(receipts("seller")[0].completeness).to.equal("partial");
-    expect(await totalsOf(writer)).to.eql(["internal paid 7000", "internal refunded 3000"]);
+    expect(await totalsOf(writer, "server")).to.eql(["in paid 7000", "in refunded 3000"]);
     await manager.refund(await hash(), { amount: "7000" });
     expect(sides()).to.eql(both("paid: paid 10000", "refunded: refunded 3000, refunded 7000"));
     expect(receipts("seller")[0].completeness).to.equal("full");
