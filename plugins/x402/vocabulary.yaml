@@ -129,7 +129,7 @@ events:
   x402.delivery.failed:
     roles: [client, server]
     meaning: The goods were not delivered.
-    fields: [*terms, *error, reason, response_status]
+    fields: [*error, reason, response_status]
     reason: [reason, response_status]
   x402.delivery.unseen:
     roles: [client]

@@ -55,8 +55,7 @@ describe("x402 payments by the official SDK on a local chain", () => {
     await world.reconcile();
     expect(await world.charged()).to.equal(0n);
     expect(world.verdicts()).to.eql(["partial not_paid", "partial not_paid"]);
-    await cli(["build", "buyer", "--dir", world.dir]);
-    const { stdout } = await cli(["receipt", "show", "--dir", world.dir]);
+    const { stdout } = await cli(["receipt", "show", "--run", "buyer", "--dir", world.dir]);
     expect(stdout)
       .to.include("over the daily budget")
       .and.include("rejected by spendControls.maxAmountPerPayment ($0.001");
@@ -65,8 +64,9 @@ describe("x402 payments by the official SDK on a local chain", () => {
   it("the handler throws: unknown until the authorization expires", async () => {
     const world = await startWorld({ handler: throwing });
     expect(await world.buy()).to.equal(500);
-    await cli(["build", "buyer", "--dir", world.dir]);
-    expect((await cli(["receipt", "show", "--dir", world.dir])).stdout).to.include("haia-trace x402 reconcile");
+    expect((await cli(["receipt", "show", "--run", "buyer", "--dir", world.dir])).stdout).to.include(
+      "haia-trace x402 reconcile",
+    );
     await world.reconcile();
     expect(world.allVerdicts()).to.eql(thrice("partial unknown"));
     await world.reconcile(EXPIRY);

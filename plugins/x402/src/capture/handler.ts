@@ -70,9 +70,6 @@ function paid(destination: Destination, sale: Sale, request: Request, environmen
         else watchDelivery(response, reply);
       });
     },
-    rejected() {
-      sale.replied({});
-      end("handler_threw");
-    },
+    rejected: () => end("handler_threw"),
   };
 }

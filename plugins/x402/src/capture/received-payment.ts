@@ -34,15 +34,11 @@ export class ReceivedPayment implements Subject {
   readonly id: string | undefined;
   readonly payment: Payment;
   readonly terms: Terms;
-  /**
-   * The terms, if they are known to be the seller's. Anyone can pay themselves and send the proof here, so reconcile
-   * believes no terms that it finds only on a request.
-   */
-  readonly ownTerms: Terms | undefined;
   readonly voucher: Subject["voucher"];
   readonly #destination: Destination;
   readonly #payload: Loose;
   readonly #url: unknown;
+  readonly #isOffered: boolean;
 
   constructor(destination: Destination, { signed, requirements, offer, useId }: Receiving) {
     const option = requirements ? loose(requirements) : chosenOption(signed, offer);
@@ -51,7 +47,7 @@ export class ReceivedPayment implements Subject {
     this.id = paymentId ?? (identity && useId());
     this.payment = paymentOf(paymentId, signed, option);
     this.terms = termsOf(signed, option);
-    this.ownTerms = requirements || isOffered(option, offer) ? this.terms : undefined;
+    this.#isOffered = isOffered(option, offer);
     this.voucher = voucherIn(signed);
     this.#destination = destination;
     this.#payload = loose(signed.payload);
@@ -80,10 +76,18 @@ export class ReceivedPayment implements Subject {
     this.#record(verify.is_valid ? "x402.verify.ok" : "x402.verify.failed", { verify });
   }
 
+  /**
+   * Records the terms as the seller's own, if it offered them. Anyone can pay themselves and send the proof here, so
+   * reconcile believes no terms that it finds only on a request.
+   */
+  takenUp(): void {
+    if (this.#isOffered) this.#record("x402.verify.started", { payment: this.payment });
+  }
+
   /** The reply asked for payment again, and `trace` is not there to see why. */
   turnedAway(refusal: Loose): void {
     const verify = verifyFields({ ...refusal, isValid: false });
-    this.#destination.record("x402.verify.failed", this.id, { ...this.ownTerms, verify });
+    this.#destination.record("x402.verify.failed", this.id, { verify });
   }
 
   /** `phase` is the seller's SDK's word for when it settles. A facilitator has none. */

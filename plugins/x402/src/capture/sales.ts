@@ -96,7 +96,7 @@ export class Sale {
   readonly #id: string;
   readonly #reuseKey: string | undefined;
   readonly #watch: Watch;
-  #reply: Reply = {};
+  #reply: Reply | undefined;
   #hasEnded = false;
 
   constructor(destination: Destination, payment: ReceivedPayment, id: string, reuseKey: string | undefined) {
@@ -117,27 +117,32 @@ export class Sale {
     if (this.#reuseKey) this.#state.waiting.withdraw(this.#reuseKey, this.#id);
     if (this.#watch.isTraced) return;
     const { settlement, refusal } = reply;
-    if (settlement) this.#payment.reported(settlement, !isFailure(reply));
-    else if (refusal) this.#payment.turnedAway(refusal);
+    if (settlement) {
+      this.#payment.reported(settlement, !isFailure(reply));
+      return;
+    }
+    this.#payment.takenUp();
+    if (refusal) this.#payment.turnedAway(refusal);
   }
 
   /** Only the first call counts. `fault` is why the reply did not leave whole. */
   ended(fault?: "connection_lost" | "body_cut" | "handler_threw"): void {
     if (this.#hasEnded) return;
     this.#hasEnded = true;
-    if (!fault && !isFailure(this.#reply)) {
+    const reply = this.#reply ?? {};
+    if (!this.#reply) this.replied(reply);
+    if (!fault && !isFailure(reply)) {
       this.#state.delivered.set(this.#id, true);
-      this.#destination.record("x402.delivery.ok", this.#id, { response_status: this.#reply.status });
-    } else if (this.#owesGoods()) {
-      const fields = { reason: fault ?? "error_status", response_status: fault ? undefined : this.#reply.status };
-      this.#destination.record("x402.delivery.failed", this.#id, { ...this.#payment.ownTerms, ...fields });
+      this.#destination.record("x402.delivery.ok", this.#id, { response_status: reply.status });
+    } else if (this.#owesGoods(reply)) {
+      const fields = { reason: fault ?? "error_status", response_status: fault ? undefined : reply.status };
+      this.#destination.record("x402.delivery.failed", this.#id, fields);
     }
     if (--this.#watch.requests === 0) this.#state.watches.delete(this.#id);
   }
 
   /** Anyone can send a spent payment again, and turning that away fails to deliver nothing. */
-  #owesGoods(): boolean {
-    const { status, refusal, settlement } = this.#reply;
+  #owesGoods({ status, refusal, settlement }: Reply): boolean {
     const wasTurnedAway = (status === 402 || refusal) && !settlement && !this.#watch.isAdmitted;
     return !wasTurnedAway && !this.#state.delivered.get(this.#id);
   }

@@ -5,6 +5,7 @@ export default class Record extends TraceCommand {
   static override description =
     "Sees fetch and node:http, in the program and in its children, and writes one run. The program's stdin, stdout, signals and exit status are its own.";
   static override usage = "x402 record [--dir DIR] -- COMMAND...";
+  static override strict = false;
   static override flags = { dir: dirFlag };
   static override examples = [
     "<%= config.bin %> x402 record -- node agent.js",
