@@ -11,7 +11,7 @@ export type BodyEnd = (cut?: { error: unknown }) => void;
 /** Some Node versions cancel a body when its clone is collected. */
 const clones = new WeakMap<object, object[]>();
 
-function keptClone<Message extends Request | Response>(message: Message): Message {
+export function keptClone<Message extends Request | Response>(message: Message): Message {
   const clone = message.clone() as Message;
   clones.set(message, [...(clones.get(message) ?? []), clone]);
   return clone;
