@@ -23,6 +23,11 @@ export const run: Suite = async (bench) => {
     for (const format of ["csv", "markdown", ...(size <= MOST_EVENTS_AS_FILES ? ["json"] : [])]) {
       await measure(`export --format ${format}`, "export", "--format", format, "--out", join(dir, format));
     }
+    const minute = ["--since", "2026-11-02T08:00Z", "--until", "2026-11-02T08:01Z"];
+    await measure("list, one minute", "list", ...minute);
+    await measure("export --format markdown, one minute", "export", "--format", "markdown", ...minute);
+    const claim = ["--finding", "unknown", "--resource-host", "api3.example.com"];
+    await measure("export --format csv, a claim to one of 24 vendors", "export", "--format", "csv", ...claim);
     const receiver = spawn(process.execPath, ["--eval", RECEIVER]);
     try {
       const [port] = await once(receiver.stdout, "data");
