@@ -58,7 +58,7 @@ export const NO_URGENCY = 4;
 
 /** Lower is more pressing: a broken check, then money in doubt, then money gone with something missing. */
 export function urgencyOf({ isFull, money, notes }: Side): number {
-  if (notes?.violations) return 0;
+  if (notes?.violations && notes.concerns) return 0;
   if (money?.state === "unknown") return 1;
   if (isFull) return NO_URGENCY;
   return money?.state === "not_paid" ? 3 : 2;
