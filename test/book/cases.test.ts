@@ -65,8 +65,14 @@ onBothDatabases("totals in ordinary use, through the binary", (make) => {
 
   it("shows what an escrow paid, refunded and still holds, each with its party", async () => {
     const [at, second, third] = [escrow(), randomHex(20), randomHex(20)];
-    const deposits = [at.deposit(100 * USDC), at.deposit(40 * USDC, 1, {}, second), at.deposit(25 * USDC, 2, {}, third)];
-    const { json } = await make({ a: await delivered(...deposits, at.withdrawal(100 * USDC), at.refund(40 * USDC, 1)) });
+    const deposits = [
+      at.deposit(100 * USDC),
+      at.deposit(40 * USDC, 1, {}, second),
+      at.deposit(25 * USDC, 2, {}, third),
+    ];
+    const { json } = await make({
+      a: await delivered(...deposits, at.withdrawal(100 * USDC), at.refund(40 * USDC, 1)),
+    });
     const { groups, findings } = await json("report");
     expect(figures(groups)).to.eql(["relayed paid 100", "relayed held 25", "relayed refunded 40"]);
     expect([groups.map(({ key }) => key), findings]).to.eql([[PAYEE, third, second], []]);
@@ -75,7 +81,10 @@ onBothDatabases("totals in ordinary use, through the binary", (make) => {
   it("counts a payout in the month that it was made", async () => {
     const at = escrow();
     const on = (firstConfirmDate: string) => ({ firstConfirmDate });
-    const a = await delivered(at.deposit(500 * USDC, 0, on("2026-11-20T09:00:00Z")), at.withdrawal(500 * USDC, on("2026-12-05T09:00:00Z")));
+    const a = await delivered(
+      at.deposit(500 * USDC, 0, on("2026-11-20T09:00:00Z")),
+      at.withdrawal(500 * USDC, on("2026-12-05T09:00:00Z")),
+    );
     const { json } = await make({ a });
     expect(figures((await json("report", "--since", "2026-12-01")).totals)).to.eql(["relayed paid 500"]);
     expect((await json("report", "--until", "2026-11-30")).totals).to.eql([]);
@@ -85,7 +94,14 @@ onBothDatabases("totals in ordinary use, through the binary", (make) => {
     const batch = { amounts: ["250"], txHash: randomHex(32) };
     const topUp = { amounts: ["1000"], sourceAddress: randomHex(20), destinationAddress: PAYER };
     const { json } = await make({
-      a: await delivered(transaction(randomUUID(), "COMPLETE", topUp, "inbound"), transaction(randomUUID(), "COMPLETE", { amounts: ["10"], txHash: randomHex(32), destinationAddress: randomHex(20) })),
+      a: await delivered(
+        transaction(randomUUID(), "COMPLETE", topUp, "inbound"),
+        transaction(randomUUID(), "COMPLETE", {
+          amounts: ["10"],
+          txHash: randomHex(32),
+          destinationAddress: randomHex(20),
+        }),
+      ),
       b: await delivered(transaction(randomUUID(), "COMPLETE", batch), transaction(randomUUID(), "COMPLETE", batch)),
     });
     expect(figures((await json("report", "--run", "a")).totals)).to.eql(["out paid 10", "in paid 1000"]);
@@ -103,16 +119,24 @@ onBothDatabases("totals in ordinary use, through the binary", (make) => {
   it("gives one receipt for an intent that was not sent in one run and posted in the next", async () => {
     const transaction = "txn_01h455vb4pex5vsknk084sn02q";
     const step = (type: string, fields = {}) =>
-      event(`axorum.intent.${type}`, { transaction, network: "axorum", intent: { amount: "500", currency: "USD" }, ...fields }, { context_id: transaction, role: "agent" });
+      event(
+        `axorum.intent.${type}`,
+        { transaction, network: "axorum", intent: { amount: "500", currency: "USD" }, ...fields },
+        { context_id: transaction, role: "agent" },
+      );
     const { json, runPath } = await make({ 1: [step("submitted", { minted: true }), step("not_sent")] });
     const states = async () => (await json("receipt", "list")).receipts.map(({ money }) => money.state);
     expect(await states()).to.eql(["not_paid"]);
-    writeFileSync(runPath("2"), ndjson([step("submitted", { minted: false }), step("posted", { posted: true, verdict: "Permitted" })]));
+    writeFileSync(
+      runPath("2"),
+      ndjson([step("submitted", { minted: false }), step("posted", { posted: true, verdict: "Permitted" })]),
+    );
     expect(await states()).to.eql(["paid"]);
   });
 
   it("lets no draft change the totals", async () => {
-    const draft = "template: draft\nversion: 1\nstages: [{ id: s, required: true, match: [{ event: x402.payment.submitted }] }]\nmoney: { states: [{ state: paid }] }";
+    const draft =
+      "template: draft\nversion: 1\nstages: [{ id: s, required: true, match: [{ event: x402.payment.submitted }] }]\nmoney: { states: [{ state: paid }] }";
     const { cwd, json } = await make({ 1: payment(1, "lost") }, { "draft.yaml": draft });
     expect((await json("build", "--template", "draft.yaml")).runs[0].receipts[0].money.state).to.equal("paid");
     rmSync(join(cwd, "draft.yaml"));
@@ -128,39 +152,75 @@ onBothDatabases("totals in ordinary use, through the binary", (make) => {
   });
 
   it("gives one total for a network's two names, marked as test money", async () => {
-    const { json } = await make({ 1: ndjson(payment(1)).replaceAll(TERMS.network, "base-sepolia") + ndjson(payment(2)) });
+    const { json } = await make({
+      1: ndjson(payment(1)).replaceAll(TERMS.network, "base-sepolia") + ndjson(payment(2)),
+    });
     for (const { totals } of [await json("report"), (await json("build")).runs[0]]) {
       expect([figures(totals), totals[0].test]).to.eql([["out paid 3"], true]);
     }
   });
 
   it("follows a card payment's refunds under a user's template", async () => {
-    const card = (context_id: string, ...steps: [string, object][]) => steps.map(([type, payload]) => event(`card.${type}`, payload, { context_id }));
+    const card = (context_id: string, ...steps: [string, object][]) =>
+      steps.map(([type, payload]) => event(`card.${type}`, payload, { context_id }));
     const charge: [string, object] = ["charge.settled", { amount: "100" }];
     const { json } = await make(
       {
         1: card("part", charge, ["refund.settled", { amount: "30", refund: "a" }]),
-        2: card("failed", charge, ["refund.failed", { amount: "80", refund: "a" }], ["refund.settled", { amount: "1", refund: "b" }]),
+        2: card(
+          "failed",
+          charge,
+          ["refund.failed", { amount: "80", refund: "a" }],
+          ["refund.settled", { amount: "1", refund: "b" }],
+        ),
       },
       { ".trace/templates/card.yaml": CARD },
     );
-    const [{ receipts: [part] }, { receipts: [failed] }] = (await json("build", "--all")).runs;
-    expect([part.completeness, ...figures((await json("report", "--run", "1")).totals)]).to.eql(["full", "out paid 70", "out refunded 30"]);
+    const [
+      {
+        receipts: [part],
+      },
+      {
+        receipts: [failed],
+      },
+    ] = (await json("build", "--all")).runs;
+    expect([part.completeness, ...figures((await json("report", "--run", "1")).totals)]).to.eql([
+      "full",
+      "out paid 70",
+      "out refunded 30",
+    ]);
     expect(failed.completeness).to.equal("partial");
     expect(failed.exceptions[0]).not.to.have.property("resolved_by");
   });
 
   it("counts challenges that nobody paid, and refusals by their reason, in every format", async () => {
-    const request = (paid: boolean) => event("x402.request.protected", { path: "/report", paid }, { role: "server", context_id: undefined });
+    const request = (paid: boolean) =>
+      event("x402.request.protected", { path: "/report", paid }, { role: "server", context_id: undefined });
     const refusal = (invalid_reason: string) =>
-      event("x402.verify.failed", { requirements: TERMS, verify: { is_valid: false, invalid_reason } }, { role: "server", context_id: randomUUID() });
+      event(
+        "x402.verify.failed",
+        { requirements: TERMS, verify: { is_valid: false, invalid_reason } },
+        { role: "server", context_id: randomUUID() },
+      );
     const times = (count: number, make: () => unknown) => Array.from({ length: count }, make);
-    const seller = [...times(777, () => request(false)), request(true), ...times(90, () => refusal("insufficient_funds")), ...times(10, () => refusal("invalid_signature"))];
+    const seller = [
+      ...times(777, () => request(false)),
+      request(true),
+      ...times(90, () => refusal("insufficient_funds")),
+      ...times(10, () => refusal("invalid_signature")),
+    ];
     const { run, json } = await make({ seller, copy: seller });
-    expect((await json("report")).challenges).to.eql([{ resource: "/report", challenges: 777, answered: 1, unpaid: 776 }]);
+    expect((await json("report")).challenges).to.eql([
+      { resource: "/report", challenges: 777, answered: 1, unpaid: 776 },
+    ]);
     for (const format of ["table", "csv", "html"]) {
       const { stdout } = await run("report", "--format", format);
-      for (const shown of [/776/, /insufficient_funds.{0,200}90|90.{0,200}insufficient_funds/, /invalid_signature.{0,200}10|10.{0,200}invalid_signature/]) expect(stdout, format).to.match(shown);
+      for (const shown of [
+        /776/,
+        /insufficient_funds.{0,200}90|90.{0,200}insufficient_funds/,
+        /invalid_signature.{0,200}10|10.{0,200}invalid_signature/,
+      ])
+        expect(stdout, format).to.match(shown);
     }
   });
 

@@ -9,7 +9,8 @@ import { seen, standing, TEMPLATES, template } from "./shop.js";
 onBothDatabases("the book and its files", (make) => {
   async function shop(runs) {
     const made = await make(runs, TEMPLATES);
-    const edit = (name: string, from: string, to: string) => writeFileSync(made.runPath(name), readFileSync(made.runPath(name), "utf8").replaceAll(from, to));
+    const edit = (name: string, from: string, to: string) =>
+      writeFileSync(made.runPath(name), readFileSync(made.runPath(name), "utf8").replaceAll(from, to));
     return { ...made, edit, totals: async () => (await made.ask(standing)).totals };
   }
 
@@ -21,7 +22,10 @@ onBothDatabases("the book and its files", (make) => {
     writeFileSync(runPath("a"), ndjson([delivery]));
     copyFileSync(runPath("b"), runPath("b copy"));
     expect(await totals()).to.eql(["paid 20 ×2"]);
-    expect((await ask((book) => listed(book.summaries()))).map(({ completeness }) => completeness)).to.eql(["full", "full"]);
+    expect((await ask((book) => listed(book.summaries()))).map(({ completeness }) => completeness)).to.eql([
+      "full",
+      "full",
+    ]);
   });
 
   it("lets an edit win over a backup, move an event to another operation, and be undone", async () => {
@@ -41,14 +45,18 @@ onBothDatabases("the book and its files", (make) => {
     const [first, second] = [seen("buyer", "1"), seen("buyer", "2", { amount: "20" })];
     const { runPath, totals } = await shop({ a: [...first, ...second] });
     await totals();
-    writeFileSync(runPath("a"), ndjson([...second, ...seen("buyer", "3"), ...seen("buyer", "4")]).replace('"20"', '"50"'));
+    writeFileSync(
+      runPath("a"),
+      ndjson([...second, ...seen("buyer", "3"), ...seen("buyer", "4")]).replace('"20"', '"50"'),
+    );
     expect(await totals()).to.eql(["paid 80 ×4"]);
   });
 
   const clashes = {
     "an appended line": ({ runPath }, text) => appendFileSync(runPath("a"), text),
     "another run": ({ runPath }, text) => writeFileSync(runPath("b"), text),
-    "the file that follows a rotation": ({ runPath }, text) => renameSync(runPath("a"), runPath("a.ndjson.1")) ?? writeFileSync(runPath("a"), text),
+    "the file that follows a rotation": ({ runPath }, text) =>
+      renameSync(runPath("a"), runPath("a.ndjson.1")) ?? writeFileSync(runPath("a"), text),
   };
   for (const [where, write] of Object.entries(clashes)) {
     it(`refuses other content under a known id in ${where}, and counts the rest`, async () => {
@@ -64,7 +72,12 @@ onBothDatabases("the book and its files", (make) => {
 
   it("reports a run that cannot be read and a file that is not read, until they are mended", async () => {
     const packed = gzipSync(ndjson(seen("buyer", "3")));
-    const { ask, runPath, edit } = await shop({ a: seen("buyer", "1"), b: `${ndjson(seen("buyer", "2"))}oops\n`, "c.ndjson.gz": packed.subarray(0, 60), "d.ndjson.zst": "" });
+    const { ask, runPath, edit } = await shop({
+      a: seen("buyer", "1"),
+      b: `${ndjson(seen("buyer", "2"))}oops\n`,
+      "c.ndjson.gz": packed.subarray(0, 60),
+      "d.ndjson.zst": "",
+    });
     const before = await ask(standing);
     expect([before.totals, before.unreadable.map(({ run }) => run)]).to.eql([["paid 10 ×1"], ["b", "c"]]);
     expect(before.warnings.join("\n")).to.match(/b\.ndjson:3: the line is not JSON[\s\S]*d\.ndjson\.zst is not read/);
@@ -79,12 +92,20 @@ onBothDatabases("the book and its files", (make) => {
     const { cwd, ask, totals } = await shop({ a: [payment], b: [delivery] });
     const path = join(cwd, ".trace/templates/buyer.yaml");
     expect(await totals()).to.eql(["paid 10 ×1", "unknown 0 ×1"]);
-    writeFileSync(path, JSON.stringify({ ...template("buyer", { amount: [{ constant: "3" }] }), global_ids: ["later-\\d+"] }));
+    writeFileSync(
+      path,
+      JSON.stringify({ ...template("buyer", { amount: [{ constant: "3" }] }), global_ids: ["later-\\d+"] }),
+    );
     expect(await totals()).to.eql(["paid 3 ×1"]);
     writeFileSync(path, "template: [");
-    expect(await ask(standing)).to.deep.include({ totals: ["paid 3 ×1"] }).and.to.have.nested.property("unreadable[0].path", path);
+    expect(await ask(standing))
+      .to.deep.include({ totals: ["paid 3 ×1"] })
+      .and.to.have.nested.property("unreadable[0].path", path);
     rmSync(path);
-    expect(await ask(standing)).to.deep.include({ totals: [] }).and.to.have.nested.property("warnings[0]").that.contains("no template claims");
+    expect(await ask(standing))
+      .to.deep.include({ totals: [] })
+      .and.to.have.nested.property("warnings[0]")
+      .that.contains("no template claims");
     writeFileSync(path, JSON.stringify(template("buyer")));
     expect(await totals()).to.eql(["paid 10 ×1", "unknown 0 ×1"]);
   });
@@ -95,7 +116,12 @@ onBothDatabases("the book and its files", (make) => {
     const note = { ...delivery, event_id: "note", context_id: undefined };
     await ask(async (book) => {
       expect(await book.append("app", [payment, note, payment])).to.eql({ accepted: 2, duplicates: 1, rejections: [] });
-      const { rejections, ...counts } = await book.append("app", [{ ...payment, payload: {} }, "{", JSON.stringify(delivery, null, 2), note]);
+      const { rejections, ...counts } = await book.append("app", [
+        { ...payment, payload: {} },
+        "{",
+        JSON.stringify(delivery, null, 2),
+        note,
+      ]);
       expect([counts, rejections.map(({ index }) => index)]).to.eql([{ accepted: 1, duplicates: 1 }, [0, 1]]);
       expect((await listed(book.receipts()))[0].receipt.events).to.eql([payment, delivery]);
     });

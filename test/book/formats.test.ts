@@ -31,7 +31,10 @@ onBothDatabases("a store of format 1", (make) => {
     const { ask, json } = await stored("format-1-joined");
     const totals = await ask((book) => book.totals());
     expect([brief(totals), totals[0].symbol]).to.eql([["paid 5250 ×2", "unknown 900 ×1"], "EUR"]);
-    expect(await json("receipt", "show")).to.include({ run: "first+second" }).and.to.have.property("receipts").with.length(3);
+    expect(await json("receipt", "show"))
+      .to.include({ run: "first+second" })
+      .and.to.have.property("receipts")
+      .with.length(3);
   });
 
   it("is reported if it was altered, and nothing of it is believed", async () => {
@@ -45,11 +48,16 @@ onBothDatabases("a store of format 1", (make) => {
 });
 
 describe("a book of format 1", () => {
-  const kept = () => project({}, { ".trace/book/book.sqlite": gunzipSync(readFileSync(join(FIXTURES, "book-1.sqlite.gz"))) });
+  const kept = () =>
+    project({}, { ".trace/book/book.sqlite": gunzipSync(readFileSync(join(FIXTURES, "book-1.sqlite.gz"))) });
 
   it("opens whole, with no run and no pack", async () => {
     await kept().ask(async (book) => {
-      expect(await standing(book)).to.deep.include({ totals: ["paid 5250 ×2", "unknown 900 ×1"], findings: ["unknown"], warnings: [] });
+      expect(await standing(book)).to.deep.include({
+        totals: ["paid 5250 ×2", "unknown 900 ×1"],
+        findings: ["unknown"],
+        warnings: [],
+      });
       expect((await listed(book.receipts({ operation: "order-2" })))[0].receipt.events).to.have.length(3);
     });
   });
@@ -57,6 +65,9 @@ describe("a book of format 1", () => {
   it("is refused by name once a newer release has changed it", async () => {
     const { ask, run } = kept();
     await ask((book) => book.write((writer) => writer.remember("book.format", 99)));
-    expect(await run("report")).to.include({ status: 1 }).and.to.have.property("stderr").that.contains("format 99");
+    expect(await run("report"))
+      .to.include({ status: 1 })
+      .and.to.have.property("stderr")
+      .that.contains("format 99");
   });
 });

@@ -7,7 +7,10 @@ import { brief, NOT_PAID, SIDES, seen, standing, TEMPLATES, template, UNKNOWN } 
 
 onBothDatabases("payments", (make) => {
   const shop = (runs: Record<string, unknown[][]>, files = {}) =>
-    make(Object.fromEntries(Object.entries(runs).map(([run, parts]) => [run, parts.flat()])), { ...TEMPLATES, ...files });
+    make(Object.fromEntries(Object.entries(runs).map(([run, parts]) => [run, parts.flat()])), {
+      ...TEMPLATES,
+      ...files,
+    });
 
   it("counts an operation once across templates, but not across runs or assets", async () => {
     const { ask } = await shop({
@@ -30,7 +33,10 @@ onBothDatabases("payments", (make) => {
 
   it("keeps apart sides that nothing links, however close in time, and says that it did", async () => {
     const at = "2027-01-01T10:00:00Z";
-    const { ask } = await shop({ a: [seen("buyer", "x", { ...UNKNOWN, at })], b: [seen("seller", "x", { reference: "r", at })] });
+    const { ask } = await shop({
+      a: [seen("buyer", "x", { ...UNKNOWN, at })],
+      b: [seen("seller", "x", { reference: "r", at })],
+    });
     const { totals, warnings } = await ask(standing);
     expect(totals).to.eql(["paid 10 ×1", "unknown 10 ×1"]);
     expect(warnings.join()).to.match(/^1 payment has no payment id or reference.*counted more than once/);
@@ -38,32 +44,57 @@ onBothDatabases("payments", (make) => {
 
   it("takes the direction from the sides, and lets a relay yield", async () => {
     const directions = { buyer: "out", seller: "in", bank: "relayed" };
-    const files = Object.entries(directions).map(([side, direction]) => [`.trace/templates/${side}.yaml`, JSON.stringify(template(side, { direction }))]);
+    const files = Object.entries(directions).map(([side, direction]) => [
+      `.trace/templates/${side}.yaml`,
+      JSON.stringify(template(side, { direction })),
+    ]);
     const stories = { out: ["buyer", "bank"], in: ["seller"], internal: SIDES, relayed: ["bank"] };
-    const events = Object.entries(stories).flatMap(([name, sides]) => sides.map((side) => seen(side, `global-${name}`, { payee: name })));
+    const events = Object.entries(stories).flatMap(([name, sides]) =>
+      sides.map((side) => seen(side, `global-${name}`, { payee: name })),
+    );
     const { ask } = await shop({ a: events }, Object.fromEntries(files));
     const groups = await ask((book) => book.totals({}, "payee"));
-    expect(groups.map(({ key, direction, count }) => [key, direction, count])).to.eql(Object.keys(stories).map((name) => [name, name, 1]));
+    expect(groups.map(({ key, direction, count }) => [key, direction, count])).to.eql(
+      Object.keys(stories).map((name) => [name, name, 1]),
+    );
   });
 
   it("filters and groups by tag, party, host and time, with any text", async () => {
     const odd = "a\\b\0\ud800'";
     const { ask } = await shop({
       a: [
-        seen("buyer", "1", { tags: { team: "ops", n: 1 }, payee: "0xAB", resource: "https://API.example.com/x", at: "2027-01-01T10:30:00Z" }),
+        seen("buyer", "1", {
+          tags: { team: "ops", n: 1 },
+          payee: "0xAB",
+          resource: "https://API.example.com/x",
+          at: "2027-01-01T10:30:00Z",
+        }),
         seen("buyer", "2", { tags: { team: odd }, payee: "0xab", amount: "0.25", at: "2027-02-01T10:00:00Z" }),
         seen("buyer", "3", { amount: null, payee: odd, at: "2027-02-01T11:00:00Z" }),
       ],
     });
     await ask(async (book) => {
       const keyed = async (filter, by) => (await book.totals(filter, by)).map(({ key, amount }) => [key, amount]);
-      expect(await keyed({}, "tag:team")).to.eql([["ops", "10"], [odd, "0.25"], [null, "0"]]);
-      expect(await keyed({ payee: "0xaB" }, "month")).to.eql([["2027-01", "10"], ["2027-02", "0.25"]]);
+      expect(await keyed({}, "tag:team")).to.eql([
+        ["ops", "10"],
+        [odd, "0.25"],
+        [null, "0"],
+      ]);
+      expect(await keyed({ payee: "0xaB" }, "month")).to.eql([
+        ["2027-01", "10"],
+        ["2027-02", "0.25"],
+      ]);
       expect(await keyed({ tags: { team: odd } }, "day")).to.eql([["2027-02-01", "0.25"]]);
       expect(await keyed({ resourceHost: "api.example.com" }, "host")).to.eql([["api.example.com", "10"]]);
       expect(await book.totals({ payee: odd })).to.have.nested.property("[0].without_amount", 1);
-      expect(brief(await book.totals({ since: "2027-01-01T10:30:00Z", until: "2027-02-01T10:00:00Z" }))).to.eql(["paid 10.25 ×2"]);
-      expect(await book.extent({ since: "2027-01-01T10:30:00.001Z" })).to.include({ payments: 2, receipts: 2, runs: 1 });
+      expect(brief(await book.totals({ since: "2027-01-01T10:30:00Z", until: "2027-02-01T10:00:00Z" }))).to.eql([
+        "paid 10.25 ×2",
+      ]);
+      expect(await book.extent({ since: "2027-01-01T10:30:00.001Z" })).to.include({
+        payments: 2,
+        receipts: 2,
+        runs: 1,
+      });
     });
   });
 
@@ -81,8 +112,12 @@ onBothDatabases("payments", (make) => {
         return sides.includes(side) ? [seen(side, `${side}-${number}`, { ...facts, payee: `0xAb${number}` })] : [];
       });
     const { ask } = await shop(Object.fromEntries(SIDES.map((side) => [side, runOf(side)])));
-    const [totals, exact, groups] = await ask((book) => Promise.all([book.totals(), book.totals({ since: 1 }), book.totals({}, "payee")]));
-    expect(brief(totals)).to.eql([`paid ${payments.reduce((sum, { amount }) => sum + amount, 0n)} ×1500`]).and.to.eql(brief(exact));
+    const [totals, exact, groups] = await ask((book) =>
+      Promise.all([book.totals(), book.totals({ since: 1 }), book.totals({}, "payee")]),
+    );
+    expect(brief(totals))
+      .to.eql([`paid ${payments.reduce((sum, { amount }) => sum + amount, 0n)} ×1500`])
+      .and.to.eql(brief(exact));
     expect(Object.fromEntries(groups.map(({ key, amount }) => [key, amount]))).to.eql(
       Object.fromEntries(payments.map(({ amount }, number) => [`0xAb${number}`, String(amount)])),
     );
@@ -90,13 +125,21 @@ onBothDatabases("payments", (make) => {
 
   it("finds a named purchase that was paid again, in a period that holds any of its payments", async () => {
     const tries = (purchase_id: string, ...outcomes: object[]) =>
-      outcomes.map((facts, place) => seen("buyer", `${purchase_id}-${place}`, { purchase_id, at: `2027-01-0${place + 1}T10:00:00Z`, ...facts }));
+      outcomes.map((facts, place) =>
+        seen("buyer", `${purchase_id}-${place}`, { purchase_id, at: `2027-01-0${place + 1}T10:00:00Z`, ...facts }),
+      );
     const { ask } = await shop({
-      a: [...tries("twice", {}, NOT_PAID, { state: "promised" }), ...tries("perhaps", UNKNOWN, {}), ...tries("safe", NOT_PAID, { state: "refunded" }, {})],
+      a: [
+        ...tries("twice", {}, NOT_PAID, { state: "promised" }),
+        ...tries("perhaps", UNKNOWN, {}),
+        ...tries("safe", NOT_PAID, { state: "refunded" }, {}),
+      ],
       b: SIDES.map((side) => seen(side, side, { purchase_id: "once", payment_id: "p" })),
     });
     const repeats = async (since?: string) =>
-      (await ask((book) => listed(book.findings({ since })))).filter(({ payments }) => payments).map(({ kind, payment, count }) => [kind, payment.purchase_id, count]);
+      (await ask((book) => listed(book.findings({ since }))))
+        .filter(({ payments }) => payments)
+        .map(({ kind, payment, count }) => [kind, payment.purchase_id, count]);
     const twice = ["paid_more_than_once", "twice", 2];
     expect(await repeats()).to.eql([twice, ["maybe_paid_more_than_once", "perhaps", 2]]);
     expect(await repeats("2027-01-03T00:00Z")).to.eql([twice]);
@@ -104,7 +147,11 @@ onBothDatabases("payments", (make) => {
   });
 
   it("finds an unnamed repeat within its window, and drops it once the first try is proved unpaid", async () => {
-    const repeats = { same: [{ event: "shop.seen", field: "resource" }], within_seconds: 600, served: [{ event: "shop.delivered" }] };
+    const repeats = {
+      same: [{ event: "shop.seen", field: "resource" }],
+      within_seconds: 600,
+      served: [{ event: "shop.delivered" }],
+    };
     const states = [{ state: "not_paid", when: [{ event: "shop.expired" }] }, ...template("buyer").money.states];
     const files = { ".trace/templates/buyer.yaml": JSON.stringify(template("buyer", { repeats, states })) };
     const buy = (resource: string, minute: number, facts = {}) =>
@@ -112,11 +159,17 @@ onBothDatabases("payments", (make) => {
     const { ask, runPath } = await shop(
       {
         b: [buy("lost", 11), buy("lost", 12), buy("served", 11), buy("late", 21), buy("doubt", 11)],
-        a: [buy("lost", 10, { delivered: false }), buy("served", 10), buy("late", 10, { delivered: false }), buy("doubt", 10, UNKNOWN)],
+        a: [
+          buy("lost", 10, { delivered: false }),
+          buy("served", 10),
+          buy("late", 10, { delivered: false }),
+          buy("doubt", 10, UNKNOWN),
+        ],
       },
       files,
     );
-    const found = async () => (await ask((book) => listed(book.findings()))).map(({ kind, payment }) => `${kind} ${payment.resource}`);
+    const found = async () =>
+      (await ask((book) => listed(book.findings()))).map(({ kind, payment }) => `${kind} ${payment.resource}`);
     expect(await found()).to.eql(["paid_more_than_once lost", "maybe_paid_more_than_once doubt", "unknown doubt"]);
     const [proof] = buy("doubt", 10);
     appendFileSync(runPath("c"), ndjson([{ ...proof, event_type: "shop.expired" }]));

@@ -31,10 +31,16 @@ export function template(side: string, money = {}) {
   };
 }
 
-export const TEMPLATES = Object.fromEntries(SIDES.map((side) => [`.trace/templates/${side}.yaml`, JSON.stringify(template(side))]));
+export const TEMPLATES = Object.fromEntries(
+  SIDES.map((side) => [`.trace/templates/${side}.yaml`, JSON.stringify(template(side))]),
+);
 
 /** One side's events for an operation: by default, 10 EUR paid and delivered. */
-export function seen(role: string, context_id: string, { at, delivered = true, ...facts }: Record<string, unknown> = {}) {
+export function seen(
+  role: string,
+  context_id: string,
+  { at, delivered = true, ...facts }: Record<string, unknown> = {},
+) {
   const envelope = { role, context_id, ...(at ? { occurred_at: at as string } : {}) };
   const payment = event("shop.seen", { state: "paid", amount: "10", asset: "EUR", ...facts }, envelope);
   return delivered ? [payment, event("shop.delivered", {}, envelope)] : [payment];

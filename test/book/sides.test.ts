@@ -15,7 +15,15 @@ const BY_ID: Case[] = [
     ],
     ["paid 10 ×1"],
   ],
-  ["one side saw the delivery fail", [["buyer", { ...UNKNOWN, is_lost: true }], ["seller", {}]], ["paid 10 ×1"], ["paid_not_delivered"]],
+  [
+    "one side saw the delivery fail",
+    [
+      ["buyer", { ...UNKNOWN, is_lost: true }],
+      ["seller", {}],
+    ],
+    ["paid 10 ×1"],
+    ["paid_not_delivered"],
+  ],
   [
     "one side doubts a not paid",
     [
@@ -261,7 +269,10 @@ for (const [link, cases] of [
       const runs: Record<string, unknown[]> = {};
       for (const [name, receipts] of cases) {
         for (const [place, [side, facts]] of receipts.entries()) {
-          runs[place] = [...(runs[place] ?? []), ...seen(side, `${name} ${place}`, { [link]: name, payee: name, ...facts })];
+          runs[place] = [
+            ...(runs[place] ?? []),
+            ...seen(side, `${name} ${place}`, { [link]: name, payee: name, ...facts }),
+          ];
         }
       }
       const { ask } = await make(runs, TEMPLATES);

@@ -18,9 +18,16 @@ onBothDatabases("keeping the book", (make) => {
   });
 
   it("moves to another book whole, with its findings' ids and acknowledgements", async () => {
-    const runs = { a: [...seen("buyer", "global-1", UNKNOWN), ...seen("buyer", "op-1")], b: [...seen("seller", "global-1", { fee: "5" }), ...seen("buyer", "op-2", UNKNOWN)] };
+    const runs = {
+      a: [...seen("buyer", "global-1", UNKNOWN), ...seen("buyer", "op-1")],
+      b: [...seen("seller", "global-1", { fee: "5" }), ...seen("buyer", "op-2", UNKNOWN)],
+    };
     const from = await make({ ...runs, copy: runs.a }, TEMPLATES);
-    const all = (shop) => shop.ask(async (book) => [await book.totals(), (await listed(book.findings({ includeAcknowledged: true }))).map(({ id, acknowledged }) => [id, acknowledged])]);
+    const all = (shop) =>
+      shop.ask(async (book) => [
+        await book.totals(),
+        (await listed(book.findings({ includeAcknowledged: true }))).map(({ id, acknowledged }) => [id, acknowledged]),
+      ]);
     await from.run("finding", "ack", (await all(from))[1][0][0]);
     rmSync(join(from.cwd, ".trace/events"), { recursive: true });
 
@@ -49,7 +56,12 @@ onBothDatabases("keeping the book", (make) => {
 
   it("prunes only old files that it holds whole and that nobody has open", async () => {
     const at = (day: number, name: string) => seen("buyer", name, { at: `2026-12-0${day}T09:00:00Z` });
-    const runs = { old: at(1, "1"), open: at(1, "2"), torn: `${ndjson(at(1, "3"))}{"event_id":"x`, recent: [...at(1, "4"), ...at(9, "5")] };
+    const runs = {
+      old: at(1, "1"),
+      open: at(1, "2"),
+      torn: `${ndjson(at(1, "3"))}{"event_id":"x`,
+      recent: [...at(1, "4"), ...at(9, "5")],
+    };
     const { json, ask, runPath } = await make(runs, TEMPLATES);
     const writer = openSync(runPath("open"), "a");
     const { deleted, kept } = await json("book", "prune", "--before", "2026-12-05").finally(() => closeSync(writer));

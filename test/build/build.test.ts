@@ -18,7 +18,9 @@ describe("build", () => {
     expect([status, stderr]).to.eql([0, ""]);
     expect(stdout).to.match(/Built run 1000: 3 receipts from 8 events\n\s+x402-buyer\s+2 full\s+1 partial/);
     expect(stdout).to.match(/Needs attention\n\s+partial\s+0\.01 test USDC\s+unknown\s+x402-buyer\s+lost/);
-    expect(stdout).to.match(/paid\s+0\.02 test USDC.*Base Sepolia.*2 payments, 0 verified\n\s+unknown\s+0\.01 test USDC/);
+    expect(stdout).to.match(
+      /paid\s+0\.02 test USDC.*Base Sepolia.*2 payments, 0 verified\n\s+unknown\s+0\.01 test USDC/,
+    );
   });
 
   it("stays within two screens however much is wrong", async () => {
@@ -141,7 +143,9 @@ describe("build", () => {
 
   it("counts a copy of a run once in the totals of --all", async () => {
     const run = mixed();
-    expect((await project({ one: run, copy: run }).run("build", "--all")).stdout).to.match(/3 receipts[\s\S]*paid\s+0\.02 test USDC/);
+    expect((await project({ one: run, copy: run }).run("build", "--all")).stdout).to.match(
+      /3 receipts[\s\S]*paid\s+0\.02 test USDC/,
+    );
   });
 
   const mistakes = {

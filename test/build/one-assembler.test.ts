@@ -19,7 +19,9 @@ describe("the streaming build", () => {
   for (const [at, template] of fc.sample(anyTemplate, { ...SEED, numRuns: 5 }).entries()) {
     it(`agrees with the library on random runs, with random template ${at}`, async () => {
       // Runs that open an operation with the very same event would be taken for copies.
-      const runs = fc.sample(anyEvents, { seed: at, numRuns: 40 }).map((events, run) => events.map((event) => ({ ...event, adapter: `test-${run}` })));
+      const runs = fc
+        .sample(anyEvents, { seed: at, numRuns: 40 })
+        .map((events, run) => events.map((event) => ({ ...event, adapter: `test-${run}` })));
       const { json } = project({ ...runs }, { "t.json": JSON.stringify(template) });
       const answer = await json("build", "--all", "--template", "t.json");
       expect(answer.runs).to.have.length(runs.length);

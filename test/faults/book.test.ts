@@ -26,14 +26,19 @@ function truthOf(events: number) {
 }
 
 function held({ ask }: Project) {
-  return ask(async (book) => [...(await book.totals()).map(({ state, amount }) => `${state} ${amount}`), `${await book.eventCount()} events`]);
+  return ask(async (book) => [
+    ...(await book.totals()).map(({ state, amount }) => `${state} ${amount}`),
+    `${await book.eventCount()} events`,
+  ]);
 }
 
 onBothDatabases("the book under faults", (make) => {
   it("is whole after kill -9 at any point, and counts no event twice", async () => {
     const shop = await make();
     writeRun(shop.runPath("run"), EVENTS);
-    for (const delay of fc.sample(fc.integer({ min: 120, max: 700 }), { ...SEED, numRuns: 5, unbiased: true }).sort((a, b) => a - b)) {
+    for (const delay of fc
+      .sample(fc.integer({ min: 120, max: 700 }), { ...SEED, numRuns: 5, unbiased: true })
+      .sort((a, b) => a - b)) {
       const child = spawnCli(["build"], shop);
       await Promise.all([once(child, "exit"), setTimeout(delay).then(() => child.kill("SIGKILL"))]);
     }
@@ -43,8 +48,11 @@ onBothDatabases("the book under faults", (make) => {
   it("serves several commands at once from their very first use, while the run grows", async () => {
     const events = [...generateEvents(EVENTS)];
     const shop = await make({ run: events.slice(0, 2001) });
-    const commands = [["build"], ["report"], ["receipt", "list"], ["build", "--template", "x402-buyer"]].map((args) => shop.run(...args));
-    for (let at = 2001; at < EVENTS; at += 1000) await setTimeout(150).then(() => appendFileSync(shop.runPath("run"), ndjson(events.slice(at, at + 1000))));
+    const commands = [["build"], ["report"], ["receipt", "list"], ["build", "--template", "x402-buyer"]].map((args) =>
+      shop.run(...args),
+    );
+    for (let at = 2001; at < EVENTS; at += 1000)
+      await setTimeout(150).then(() => appendFileSync(shop.runPath("run"), ndjson(events.slice(at, at + 1000))));
     for (const { status, stderr } of await Promise.all(commands)) expect(status, stderr).to.equal(0);
     expect(await held(shop)).to.eql(truthOf(EVENTS));
   });
@@ -64,7 +72,8 @@ describe("the book's file under faults", () => {
   const damages = {
     "its header overwritten": (bytes) => bytes.fill(7, 0, 100),
     "cut short": (bytes) => bytes.subarray(0, bytes.length / 2),
-    "a changed byte among its events": (bytes, block) => bytes.fill(~bytes[bytes.indexOf(block) + 9], bytes.indexOf(block) + 9, bytes.indexOf(block) + 10),
+    "a changed byte among its events": (bytes, block) =>
+      bytes.fill(~bytes[bytes.indexOf(block) + 9], bytes.indexOf(block) + 9, bytes.indexOf(block) + 10),
   };
   for (const [damage, change] of Object.entries(damages)) {
     it(`says that it is damaged, and what can be recovered, with ${damage}`, async () => {
@@ -90,7 +99,9 @@ describe("the book's file under faults", () => {
       if (process.getuid() === 0) process.setuid(65534);
       const book = await openBook(".trace");
       console.log((await book.totals())[0].count, await book.append("app", []).catch(({ code }) => code));`;
-    const outcome = await outcomeOf(spawn(process.execPath, ["--input-type=module", "--eval", script], { cwd: shop.cwd }));
+    const outcome = await outcomeOf(
+      spawn(process.execPath, ["--input-type=module", "--eval", script], { cwd: shop.cwd }),
+    );
     for (const path of paths) chmodSync(path, 0o755);
     expect(outcome).to.eql({ status: 0, stdout: "2 book_unwritable\n", stderr: "" });
     expect([statSync(shop.bookPath).mtimeMs, existsSync(`${shop.bookPath}-wal`)]).to.eql([before, false]);

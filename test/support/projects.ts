@@ -31,7 +31,10 @@ export function project(runs: Runs = {}, files = {}, database?: string) {
 export type Project = ReturnType<typeof project>;
 
 /** Declares a suite twice: its projects keep their book in SQLite, and then in PostgreSQL. */
-export function onBothDatabases(title: string, suite: (make: (runs?: Runs, files?: object) => Promise<Project>) => void) {
+export function onBothDatabases(
+  title: string,
+  suite: (make: (runs?: Runs, files?: object) => Promise<Project>) => void,
+) {
   describe(`${title} (SQLite)`, () => suite(async (runs, files) => project(runs, files)));
   describe(`${title} (PostgreSQL)`, () => {
     before(function () {
