@@ -31,10 +31,13 @@ const FINDINGS: ReadonlyMap<string, FindingWording> = new Map(
         "What looks like one purchase has several payments.",
       ],
       ["against_policy", "bad", "Paid against policy", "The policy forbade the payment, and it was made anyway."],
+      ["over_permit", "bad", "Paid more than the permit", "The payment is larger than its permit allowed."],
+      ["no_permit", "bad", "Paid without a permit", "A wallet that pays under permits paid without one."],
       ["violation", "bad", "Check violated", "The evidence breaks a rule of its template."],
       ["sides_disagree", "bad", "Sides disagree", "Receipts for one payment contradict each other."],
       ["unknown", "warn", "Outcome unknown", "The money may have moved, or still may. A retry may pay twice."],
       ["paid_not_delivered", "bad", "Paid but not delivered", "The money moved, and the delivery was seen to fail."],
+      ["permit_unused", "warn", "Permit not used", "The ledger posted the payment, and the money did not move."],
     ] as const
   ).map(([kind, tone, title, meaning]) => [kind, { title, meaning, tone }]),
 );

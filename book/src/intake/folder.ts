@@ -11,7 +11,7 @@ import { EVENTS_FOLDER, runAt } from "../store/runs.js";
 import type { Store } from "../store/store.js";
 import { Update } from "../store/update.js";
 import { readOn } from "./file-reading.js";
-import { NOTHING_READ, readFileStates, saveFileState } from "./file-state.js";
+import { type FileState, NOTHING_READ, readFileStates, saveFileState } from "./file-state.js";
 import { IdIndex } from "./id-index.js";
 import { ReaderPool } from "./reader-pool.js";
 import { isRotated, isRunFile, RunFile, stampOf, stemOf } from "./run-file.js";
@@ -124,12 +124,14 @@ export class FolderIntake {
     const named = new Set(options.paths?.map((path) => pathFrom(folder, path)));
     const rows = await sql.all<{ path: string; stamp: string }>("SELECT path, stamp FROM files WHERE path <> ''");
     const stamps = new Map(rows.map(({ path, stamp }) => [fromColumn(path), stamp]));
-    const noted = new Map((await readFileStates(sql, "notes IS NOT NULL")).map(({ path, notes }) => [path, notes]));
-    const elsewhere = [...stamps.keys()].filter((path) => dirname(path) !== EVENTS_FOLDER || noted.get(path)?.problem);
+    const noted = new Map((await readFileStates(sql, "notes IS NOT NULL")).map((state) => [state.path, state]));
+    const elsewhere = [...stamps.keys()].filter(
+      (path) => dirname(path) !== EVENTS_FOLDER || isMootIfGone(noted.get(path)),
+    );
     const isChanged = (path: string): boolean => {
-      const { problem, isForgotten } = noted.get(path) ?? {};
+      const { problem, isForgotten } = noted.get(path)?.notes ?? {};
       const stats = statSync(`${folder}/${path}`, { throwIfNoEntry: false });
-      if (!stats) return problem !== undefined;
+      if (!stats) return isMootIfGone(noted.get(path));
       if ((isForgotten && named.has(path)) || (problem && options.skipsBadLines?.(path))) return true;
       return stats.isFile() && stampOf(stats) !== stamps.get(path);
     };
@@ -142,6 +144,11 @@ export class FolderIntake {
       )
       .map(({ path }) => path);
   }
+}
+
+/** Whether a file's notes tell only of what was never taken in, and so mean nothing once it is gone or has moved. */
+function isMootIfGone(state: FileState | undefined): boolean {
+  return Boolean(state?.notes.problem || (state?.notes.unfinished && state.progress.bytes === 0));
 }
 
 /** When the run of a file started: the timestamp in its name, or else the file's own time. */
@@ -165,5 +172,6 @@ async function noteProblem(
   const isInLines = codeOf(error) === "unreadable_run";
   const message = isInLines || messageOf(error).includes(shown) ? messageOf(error) : `${shown}: ${messageOf(error)}`;
   const problem = codeOf(error) === "ENOENT" ? undefined : { message, isInLines };
-  await saveFileState(sql, { ...state, stamp: stamp ?? "", notes: { ...state.notes, problem } });
+  const notes = state.progress.bytes > 0 ? { ...state.notes, problem } : { problem };
+  await saveFileState(sql, { ...state, stamp: stamp ?? "", notes });
 }

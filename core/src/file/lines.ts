@@ -36,13 +36,8 @@ export interface Stretch {
 }
 
 /** Streams a run file, or a stretch of it, in constant memory. */
-export function* readRunBlocks(path: string, from?: Stretch | number, to = Infinity): Generator<RunBlock, void> {
-  const stretch = typeof from === "object" ? from : undefined;
-  const {
-    descriptor: file,
-    start,
-    end,
-  } = stretch ?? { descriptor: openSync(path, "r"), start: Number(from ?? 0), end: to };
+export function* readRunBlocks(path: string, stretch?: Stretch): Generator<RunBlock, void> {
+  const { descriptor: file, start, end } = stretch ?? { descriptor: openSync(path, "r"), start: 0, end: Infinity };
   const buffer = spareBuffers.pop() ?? Buffer.allocUnsafe(LONGEST_LINE + BLOCK_BYTES);
   try {
     let offset = start;
@@ -50,7 +45,7 @@ export function* readRunBlocks(path: string, from?: Stretch | number, to = Infin
     let isInLongLine = false;
     for (let ended = false; !ended; ) {
       // With no position, a pipe can be read too.
-      const position = stretch || start > 0 ? offset + held : null;
+      const position = stretch ? offset + held : null;
       const read = readSync(file, buffer, held, Math.min(BLOCK_BYTES, end - offset - held), position);
       const filled = buffer.subarray(0, held + read);
       ended = read === 0;
