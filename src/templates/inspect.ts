@@ -1,0 +1,1 @@
+export { inspectTemplate } from "@haia-trace/kit/packs";
