@@ -140,7 +140,13 @@ function totalItem(total: Total, totals: readonly Total[], glossary: Glossary): 
 function paymentItem(number: number, payment: Payment, movement: Movement, source: ExportSource): string {
   const { at, state, verified, amount, payer, payee, reference } = movement;
   const basis = `${STATE_WORDING[state].label}${verified ? ", verified" : ""}`;
-  const facts = Object.entries({ From: payer, To: payee, For: payment.resource, Reason: reasonOf(payment, source) });
+  const facts = Object.entries({
+    From: payer,
+    To: payee,
+    For: payment.resource,
+    Payment: payment.payment_id,
+    Reason: reasonOf(payment, source),
+  });
   const lines = [
     `${number}. ${minuteText(at)} UTC: ${sumText(amount, payment, source.glossary)}, ${basis}`,
     `- Reference: ${reference === undefined ? "none was recorded" : quoted(reference)}`,

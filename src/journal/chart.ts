@@ -15,7 +15,7 @@ export class Chart {
   readonly #expense: Lookup;
   readonly #income: Lookup;
   readonly #commodities = new Map<string, Commodity>();
-  readonly #holdersOfMapped = new Map<string, Set<string>>();
+  readonly #wallets = new Map<string, string>();
 
   constructor(map: AccountMap, glossary: Glossary, auditedWallets: readonly string[]) {
     this.#map = map;
@@ -32,25 +32,27 @@ export class Chart {
 
   commodity(unit: Unit): Commodity {
     const key = `${unit.asset}\n${unit.network}\n${unit.template}`;
-    const commodity = this.#commodities.get(key) ?? commodityOf(unit, this.#glossary);
+    const commodity = this.#commodities.get(key) ?? commodityOf(unit);
     this.#commodities.set(key, commodity);
     return commodity;
   }
 
   wallet(address: string | undefined, network: string | null): string {
-    const mapped = this.#mappedWallets.get(partyKey(address ?? ""));
-    if (mapped !== undefined) {
-      const holders = this.#holdersOfMapped.get(mapped) ?? new Set();
-      this.#holdersOfMapped.set(mapped, holders.add(`${partyKey(address ?? "")} ${network}`));
-      return mapped;
-    }
+    const key = `${partyKey(address ?? "")}\n${network}`;
+    const account = this.#wallets.get(key) ?? this.#nameWallet(address, network);
+    this.#wallets.set(key, account);
+    return account;
+  }
+
+  #nameWallet(address: string | undefined, network: string | null): string {
     const place = network === null ? "" : `${accountLevel(this.#glossary.networkName(network))}:`;
-    return `Assets:Wallets:${place}${address === undefined ? "Unnamed" : partyLevel(address)}`;
+    const name = address === undefined ? "Unnamed" : partyLevel(address);
+    return this.#mappedWallets.get(partyKey(address ?? "")) ?? `Assets:Wallets:${place}${name}`;
   }
 
   /** Whether the map has so far sent several wallets, or one on several networks, to this account. */
   isShared(account: string): boolean {
-    return (this.#holdersOfMapped.get(account)?.size ?? 0) > 1;
+    return [...this.#wallets.values()].filter((other) => other === account).length > 1;
   }
 
   isBetweenOthers({ debit }: Entry): boolean {
@@ -69,7 +71,10 @@ export class Chart {
       const [suspense, unconfirmed] = [this.account("suspense"), this.account("unconfirmed")];
       return isToUs && !isFromUs ? [unconfirmed, suspense] : [suspense, unconfirmed];
     }
-    if (!isFromUs && !isToUs) return [`${this.account("others")}:To`, `${this.account("others")}:From`];
+    if (!isFromUs && !isToUs) {
+      const from = `${this.account("others")}:From`;
+      return [state === "refunded" ? from : `${this.account("others")}:To`, from];
+    }
 
     const from = isFromUs ? this.wallet(payer, network) : (this.#income(payer, payment) ?? this.account("income"));
     const to = isToUs ? this.wallet(payee, network) : (this.#expense(payee, payment) ?? this.account("expenses"));

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Unit } from "@haia-trace/book";
 import { type Decimal, parseDecimal } from "@haia-trace/core/adapter";
 
@@ -38,8 +38,8 @@ export interface Assertion {
 
 export type JournalItem = { entry: Entry } | { assertion: Assertion } | { comment: string };
 
-export function stableId(...parts: unknown[]): string {
-  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 20);
+export function stableId(...parts: (string | number | null | undefined)[]): string {
+  return hash("sha256", parts.join("\n")).slice(0, 20);
 }
 
 export function dayOf(time: string | number): string {

@@ -50,23 +50,30 @@ function postings({ debit, credit, amount, commodity }: Entry, name: string): st
 
 /** For hledger and Ledger. Accounts and commodities are declared where first used, so that strict checks pass. */
 async function* ledgerPieces(items: AsyncIterable<JournalItem>): AsyncGenerator<string, void> {
-  const declared = new Set<string>();
-  const once = (directive: string, rest = ""): string => {
-    if (declared.has(directive)) return "";
-    declared.add(directive);
-    return `${directive}\n${rest}\n`;
+  const [accounts, placesOf] = [new Set<string>(), new Map<string, number>()];
+  const declareAccount = (account: string): string => {
+    if (accounts.has(account)) return "";
+    accounts.add(account);
+    return `account ${account}\n\n`;
   };
-  const declare = (commodity: Commodity, ...accounts: string[]): string => {
+  // Reports round to the declared places, so an amount with more declares them again. The point tells 1.000 from 1,000.
+  const declareCommodity = ({ commodity, amount }: Entry | Assertion): string => {
+    const places = Math.max(commodity.decimals, amount.scale, 1);
+    if (places <= (placesOf.get(commodity.name) ?? 0)) return "";
+    placesOf.set(commodity.name, places);
     const name = ledgerCommodity(commodity);
-    // hledger needs the point to tell 1.000 from a thousand.
-    const format = `    format 1000.${"0".repeat(commodity.decimals || 1)} ${name}\n`;
-    return once(`commodity ${name}`, format) + accounts.map((account) => once(`account ${account}`)).join("");
+    return `commodity ${name}\n    format 1000.${"0".repeat(places)} ${name}\n\n`;
   };
   for await (const item of items) {
-    if ("comment" in item) yield commentLine(item.comment);
-    else if ("entry" in item)
-      yield declare(item.entry.commodity, item.entry.debit, item.entry.credit) + ledgerEntry(item.entry);
-    else yield declare(item.assertion.commodity, item.assertion.account) + ledgerAssertion(item.assertion);
+    if ("comment" in item) {
+      yield commentLine(item.comment);
+    } else if ("entry" in item) {
+      const { entry } = item;
+      yield declareCommodity(entry) + declareAccount(entry.debit) + declareAccount(entry.credit) + ledgerEntry(entry);
+    } else {
+      const { assertion } = item;
+      yield declareCommodity(assertion) + declareAccount(assertion.account) + ledgerAssertion(assertion);
+    }
   }
 }
 

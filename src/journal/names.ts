@@ -1,4 +1,4 @@
-import type { Glossary, Unit } from "@haia-trace/book";
+import type { Unit } from "@haia-trace/book";
 import { type Commodity, stableId } from "./entry.js";
 
 /** `0x` hex is the same in either case. Any other name of a party is exact. */
@@ -20,27 +20,17 @@ export function partyLevel(party: string): string {
 }
 
 /**
- * `USDC` or `TEST-USDC`. An asset that no pack knows stays in its raw units, as `UNITS-GOLD-1A2B3C`: "EUR" could mean
- * cents. A name gets a digest wherever it would otherwise stand for two assets.
+ * `USDC` or `TEST-USDC`. An asset that no pack knows stays in its raw units, as `UNITS-GOLD-1A2B3C`, since "EUR" could
+ * mean cents. A name that had to be changed gets a digest, so that it stands for one asset.
  */
-export function commodityOf(unit: Unit, glossary: Glossary): Commodity {
-  const { asset, network, template, symbol, decimals, test } = unit;
-  const letters = (symbol ?? asset ?? template ?? "").toUpperCase().replace(/[^A-Z0-9]/g, "");
-  const isPlain =
-    symbol !== undefined && symbol === letters && /^[A-Z]\w{1,15}$/.test(symbol) && !hasNamesake(unit, glossary);
-  const parts = [
-    test && "TEST",
-    decimals === undefined ? "UNITS" : !/^[A-Z]/.test(letters) && "X",
-    isPlain ? letters : letters.slice(0, 6),
-    !isPlain &&
-      stableId(asset && partyKey(asset), network, template)
-        .slice(0, 6)
-        .toUpperCase(),
-  ];
-  return { name: parts.filter(Boolean).join("-"), decimals: decimals ?? 0 };
-}
-
-function hasNamesake({ symbol = "", asset, network }: Unit, glossary: Glossary): boolean {
-  const key = partyKey(asset ?? "");
-  return glossary.unitsNamed(symbol).some((other) => other.network === network && partyKey(other.asset ?? "") !== key);
+export function commodityOf({ asset, network, template, symbol, decimals = 0, test }: Unit): Commodity {
+  const prefix = test ? "TEST-" : "";
+  if (symbol !== undefined && /^[A-Z][A-Z0-9]{1,15}$/.test(symbol)) return { name: prefix + symbol, decimals };
+  const letters = (symbol ?? asset ?? template ?? "")
+    .toUpperCase()
+    .replace(/[^A-Z0-9]/g, "")
+    .slice(0, 6);
+  const digest = symbol === undefined ? stableId(asset && partyKey(asset), network, template) : stableId(symbol);
+  const stem = symbol === undefined ? `UNITS-${letters}` : letters.replace(/^(?![A-Z])/, "X");
+  return { name: `${prefix}${stem}-${digest.slice(0, 6).toUpperCase()}`, decimals };
 }

@@ -114,9 +114,11 @@ function faultStep(fault: ReceiptException, glossary: Glossary, { events, timeOf
 }
 
 function violationStep(violation: Violation, money: Money | undefined, context: ReceiptContext): Step {
+  // A check that raises no finding says only that the operation is not over yet.
+  const isOpen = context.template.checks?.some(({ id, finding }) => id === violation.check && finding === "none");
   return {
     kind: "violation",
-    label: "violation",
+    label: isOpen ? "still open" : "violation",
     when: "",
     wording: `${violation.why} (${violation.check})`,
     figures: violation.figures.map((figure) => [figure.label, figureText(figure, money, context)]),

@@ -8,5 +8,3 @@ export function openCatalog(config: Interfaces.Config, flags?: BookFlags): Catal
   for (const pack of catalog.broken) warn(describeBrokenPack(pack));
   return catalog;
 }
-export { catalogFlags } from "@haia-trace/kit";
-export type { Catalog };

@@ -1,12 +1,11 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect } from "chai";
-import { cli, outcomeOf, spawnCli } from "../support/cli.js";
+import { cli, spawnCli } from "../support/cli.js";
 import { buyerPayment, event, ndjson } from "../support/events.js";
-import { filesIn, ROOT } from "../support/folders.js";
+import { ROOT } from "../support/folders.js";
 import { project, verdictsOf } from "../support/projects.js";
 
 const SIGNED =
@@ -18,8 +17,10 @@ describe("build", () => {
     const { stdout, stderr, status } = await project({ 999: buyerPayment("old"), 1000: mixed() }).run("build");
     expect([status, stderr]).to.eql([0, ""]);
     expect(stdout).to.match(/Built run 1000: 3 receipts from 8 events\n\s+x402-buyer\s+2 full\s+1 partial/);
-    expect(stdout).to.match(/Needs attention\n\s+partial\s+0\.01 USDC\s+unknown\s+x402-buyer\s+lost/);
-    expect(stdout).to.match(/paid\s+0\.02 USDC.*2 receipts, 0 verified\n\s+unknown\s+0\.01 USDC/);
+    expect(stdout).to.match(/Needs attention\n\s+partial\s+0\.01 test USDC\s+unknown\s+x402-buyer\s+lost/);
+    expect(stdout).to.match(
+      /paid\s+0\.02 test USDC.*Base Sepolia.*2 payments, 0 verified\n\s+unknown\s+0\.01 test USDC/,
+    );
   });
 
   it("stays within two screens however much is wrong", async () => {
@@ -110,9 +111,10 @@ describe("build", () => {
   }
 
   it("takes its folder from HAIA_TRACE_DIR", async () => {
-    const { cwd, store } = project({ run: mixed() });
+    const { cwd, bookPath } = project({ run: mixed() });
     await cli(["build"], { env: { HAIA_TRACE_DIR: join(cwd, ".trace") } });
-    expect(filesIn(store)).to.include.keys("run/manifest.json", ".gitignore");
+    expect(statSync(bookPath).mode & 0o777).to.equal(0o600);
+    expect(readFileSync(join(bookPath, "../.gitignore"), "utf8")).to.equal("*\n");
   });
 
   it("takes a run's id for the run, though a folder or a script has that name too", async () => {
@@ -129,19 +131,21 @@ describe("build", () => {
     ]);
   });
 
-  it("builds runs from a folder that it may only read", async () => {
-    const { cwd, store } = project({ run: mixed() });
-    chmodSync(cwd, 0o777);
-    chmodSync(join(cwd, ".trace"), 0o777);
-    chmodSync(join(cwd, ".trace/events"), 0o555);
-    // Root may write anywhere, and the checkout may be closed to anyone else, so the command is loaded first.
-    const script = `import { Staging } from ${JSON.stringify(join(ROOT, "dist/store/staging.js"))};
-      if (process.getuid() === 0) process.setuid(65534);
-      new Staging(".trace").discard();`;
-    const child = spawn(process.execPath, ["--input-type=module", "--eval", script], { cwd });
-    const outcome = await outcomeOf(child).finally(() => chmodSync(join(cwd, ".trace/events"), 0o755));
-    expect(outcome).to.include({ status: 0, stderr: "" });
-    expect(filesIn(store)).to.have.keys(".gitignore");
+  it("says when other runs hold open findings, and goes on past one that cannot be read", async () => {
+    const { run } = project({ 1: buyerPayment("lost", "lost"), 2: "oops\n", 3: buyerPayment("paid") });
+    const latest = await run("build");
+    expect(latest).to.include({ status: 0 });
+    expect(latest.stdout).to.contain("Other runs hold 1 open finding");
+    expect(latest.stderr).to.contain("2.ndjson:1: the line is not JSON");
+    const all = await run("build", "--all");
+    expect([all.status, all.stdout.split("\n")[0]]).to.eql([1, "Built 2 runs: 2 receipts from 5 events"]);
+  });
+
+  it("counts a copy of a run once in the totals of --all", async () => {
+    const run = mixed();
+    expect((await project({ one: run, copy: run }).run("build", "--all")).stdout).to.match(
+      /3 receipts[\s\S]*paid\s+0\.02 test USDC/,
+    );
   });
 
   const mistakes = {

@@ -7,7 +7,7 @@ import { writeRun } from "../../bench/generate.js";
 import { anyEvents, anyTemplate, SEED } from "../support/arbitraries.js";
 import { project } from "../support/projects.js";
 
-/** Large enough for worker threads, and for an operation that is not held in memory. */
+/** Large enough for worker threads. */
 const LARGE = 16_000;
 
 function expectSameAsLibrary({ receipts, unassigned }, events, template) {
@@ -18,7 +18,10 @@ function expectSameAsLibrary({ receipts, unassigned }, events, template) {
 describe("the streaming build", () => {
   for (const [at, template] of fc.sample(anyTemplate, { ...SEED, numRuns: 5 }).entries()) {
     it(`agrees with the library on random runs, with random template ${at}`, async () => {
-      const runs = fc.sample(anyEvents, { seed: at, numRuns: 40 });
+      // Runs that open an operation with the very same event would be taken for copies.
+      const runs = fc
+        .sample(anyEvents, { seed: at, numRuns: 40 })
+        .map((events, run) => events.map((event) => ({ ...event, adapter: `test-${run}` })));
       const { json } = project({ ...runs }, { "t.json": JSON.stringify(template) });
       const answer = await json("build", "--all", "--template", "t.json");
       expect(answer.runs).to.have.length(runs.length);
@@ -45,7 +48,7 @@ describe("the streaming build", () => {
     expect(stderr).to.contain("run.ndjson:15000: the line is not JSON");
   });
 
-  // JSON.parse takes the last of two equal keys, while a skim of the line's opening sees the first.
+  // JSON.parse takes the last of two equal keys.
   const repeats = { context_id: '"other"', occurred_at: '"2020-01-01T00:00:00.000Z"', event_id: '"first"' };
   for (const [key, value] of Object.entries(repeats)) {
     it(`reads a line that repeats ${key} as the library does`, async () => {

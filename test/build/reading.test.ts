@@ -1,4 +1,3 @@
-import { existsSync, readdirSync } from "node:fs";
 import { expect } from "chai";
 import { buyerPayment, event, ndjson } from "../support/events.js";
 import { project, verdictsOf } from "../support/projects.js";
@@ -97,17 +96,17 @@ describe("build, reading a run", () => {
     "Latin-1": [Buffer.from(withEvent({ context_id: "café" }), "latin1"), /:2: .*not UTF-8/],
     "UTF-16": [Buffer.from(`\uFEFF${clean}`, "utf16le"), /UTF-16/],
     "a JSON array": [JSON.stringify(events, null, 2), /JSON array/],
+    "a Docker Compose prefix": [clean.replace(/^\{/gm, "agent-1  | {"), /prefix, "agent-1 {2}\| "/],
+    "Docker's JSON log": [ndjson(lines.map((line) => ({ log: `${line}\n`, stream: "stdout" }))), /prefix.*jq -j \.log/],
     "CR-only line ends": [clean.replaceAll("\n", "\r"), /CR-only/],
   };
   for (const [fault, [text, message]] of Object.entries(refused)) {
     it(`refuses ${fault}, naming the cause, and stores nothing`, async () => {
-      const { run, store } = project({ run: text });
+      const { run, ask } = project({ run: text });
       const { status, stdout, stderr } = await run("build");
       expect([status, stdout]).to.eql([1, ""]);
       expect(stderr).to.match(message);
-      expect(existsSync(store) ? readdirSync(store) : []).to.satisfy((names) =>
-        names.every((name) => name === ".gitignore"),
-      );
+      expect(await ask((book) => book.eventCount())).to.equal(0);
     });
   }
 

@@ -62,3 +62,8 @@ export function month(runs: Record<string, unknown[][]>, files: Record<string, s
   const events = Object.fromEntries(Object.entries(runs).map(([run, trades]) => [run, trades.flat()]));
   return project(events, { ...TEMPLATES, ...files });
 }
+
+/** Totals or groups as `state amount ×count`. */
+export function brief(totals: { state: string; amount: string; count: number }[]) {
+  return totals.map(({ state, amount, count }) => `${state} ${amount} ×${count}`);
+}

@@ -1,7 +1,12 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "chai";
 import { openBook } from "haia-trace/book";
 import { month, trade, USDC, WALLET } from "../filters/month.js";
+import { stopAll } from "../plugins/x402/support/cleanup.js";
+import { startLedger } from "../plugins/x402/support/ledger.js";
+import { cli } from "../support/cli.js";
 import { hledgerBalances, itWith, runProgram } from "./programs.js";
 
 const OURS = `Assets:Wallets:Base:${WALLET}`;
@@ -67,5 +72,27 @@ describe("journals of an audited wallet", () => {
     expect(outcomes.map(({ stdout }) => stdout.match(/Opening balance|Audited balance/g)?.length ?? 0)).to.eql([
       2, 0, 0, 0,
     ]);
+  });
+});
+
+describe("a journal after `x402 audit`", () => {
+  after(stopAll);
+
+  itWith("hledger", "ends on the local chain's own balance, with the transfers that had no receipt", async () => {
+    const ledger = await startLedger();
+    // Blocks are dated to the second, so the wallet's funding must not share one with its first payment.
+    await sleep(1010);
+    await ledger.settle(await ledger.sign(2));
+    await ledger.send(777n);
+    await ledger.receive(5n);
+    await ledger.chain.pass(15);
+    await ledger.command("x402", "audit", "--wallet", ledger.wallet, "--rpc", ledger.chain.url);
+
+    const file = join(ledger.dir, "a.journal");
+    const { stderr } = await cli(["report", "--test", "--dir", ledger.dir, "--out", file]);
+    expect(stderr).not.to.include("differs");
+    expect(readFileSync(file, "utf8")).to.include('= 99.979228 "TEST-USDC"');
+    expect(String(await ledger.balance())).to.equal("99979228");
+    expect(hledgerBalances(file)).to.include({ "Expenses:Payments": "0.020777 TEST-USDC" });
   });
 });

@@ -109,6 +109,11 @@ describe("journals", () => {
     expect(spent).to.match(new RegExp(`^${sum} UNITS-GOLD-[0-9A-F]{6}$`));
   });
 
+  itWith("hledger", "shows every place of an amount that has more than the first", async () => {
+    const euros = month({ a: ["2", "0.005"].map((amount) => trade(amount, { asset: "EUR", amount })) });
+    expect(hledgerBalances(await written(euros, "a.journal"))["Expenses:Payments"]).to.match(/^2\.005 UNITS-EUR-/);
+  });
+
   describe("with a seller's hostile text", () => {
     const hostile = month({
       a: HOSTILE.flatMap((text, at) => [

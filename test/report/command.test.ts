@@ -2,13 +2,12 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { csvRecordsIn } from "../export/read-csv.js";
-import { DATA, GPU, month, TEMPLATES, TEST_USDC, trade, USDC, WALLET } from "../filters/month.js";
+import { brief, DATA, GPU, month, TEMPLATES, TEST_USDC, trade, USDC, WALLET } from "../filters/month.js";
 import { cli, cliJson } from "../support/cli.js";
 import { appDir, codeBlocks, runShell } from "../support/docs.js";
 import { buyerPayment, event, ndjson, TERMS } from "../support/events.js";
 import { tempDir } from "../support/folders.js";
 import { project } from "../support/projects.js";
-import { brief } from "./shop.js";
 
 const HOSTILE = "=cmd()\u001b[2J\u202e";
 
@@ -174,6 +173,24 @@ describe("report: x402", () => {
     expect(rows.find(({ section, reason }) => section === "reason" && reason === "insufficient_funds")).to.include({
       count: "3",
     });
+  });
+});
+
+describe("report: a seller", () => {
+  it("counts the challenges that nobody paid, by resource, in every format", async () => {
+    const challenge = (path: string) =>
+      event("x402.request.protected", { path, paid: false }, { context_id: undefined, role: "server" });
+    const { run, json } = project({
+      a: ["/1", "/2", "/2"].map(challenge),
+    });
+    expect((await json("report")).challenges.map(({ resource, unpaid }) => `${unpaid} ${resource}`)).to.eql([
+      "2 /2",
+      "1 /1",
+    ]);
+    expect((await run("report")).stdout).to.match(/Challenges that nobody paid\n +2 of 2 +\/2/);
+    const [row] = csvRecordsIn((await run("report", "--format", "csv")).stdout);
+    expect(row).to.include({ section: "challenge", key: "/2", count: "2" });
+    expect((await json("report", "--direction", "out")).challenges).to.eql([]);
   });
 });
 

@@ -1,5 +1,6 @@
 import { setSettlementOverrides } from "@x402/express";
 import { expect } from "chai";
+import { openBook } from "haia-trace/book";
 import { cli, cliJson } from "../../support/cli.js";
 import { stopAll, until } from "./support/cleanup.js";
 import { faultsOf, SIDES, verdictOf, violationsOf } from "./support/receipts.js";
@@ -54,8 +55,7 @@ describe("x402 payments by the official SDK on a local chain", () => {
     await world.reconcile();
     expect(await world.charged()).to.equal(0n);
     expect(world.verdicts()).to.eql(["partial not_paid", "partial not_paid"]);
-    await cli(["build", "buyer", "--dir", world.dir]);
-    const { stdout } = await cli(["receipt", "show", "--dir", world.dir]);
+    const { stdout } = await cli(["receipt", "show", "--run", "buyer", "--dir", world.dir]);
     expect(stdout)
       .to.include("over the daily budget")
       .and.include("rejected by spendControls.maxAmountPerPayment ($0.001");
@@ -64,8 +64,9 @@ describe("x402 payments by the official SDK on a local chain", () => {
   it("the handler throws: unknown until the authorization expires", async () => {
     const world = await startWorld({ handler: throwing });
     expect(await world.buy()).to.equal(500);
-    await cli(["build", "buyer", "--dir", world.dir]);
-    expect((await cli(["receipt", "show", "--dir", world.dir])).stdout).to.include("haia-trace x402 reconcile");
+    expect((await cli(["receipt", "show", "--run", "buyer", "--dir", world.dir])).stdout).to.include(
+      "haia-trace x402 reconcile",
+    );
     await world.reconcile();
     expect(world.allVerdicts()).to.eql(thrice("partial unknown"));
     await world.reconcile(EXPIRY);
@@ -187,8 +188,11 @@ describe("x402 payments by the official SDK on a local chain", () => {
     expect(second?.payment_id).not.to.equal(first?.payment_id);
     expect(second?.purchase_id).to.equal(first?.purchase_id);
     expect(third?.purchase_id).not.to.equal(first?.purchase_id);
-    await cli(["build", "--all", "--dir", world.dir]);
-    expect((await cli(["report", "--dir", world.dir])).stdout).to.include("Paid more than once: 1 (0.02 USDC)");
+    const book = await openBook(world.dir);
+    expect(await book.findingCounts().finally(() => book.close())).to.have.nested.property(
+      "[0].kind",
+      "paid_more_than_once",
+    );
   });
 
   it("the seller settles, then answers 402", async () => {

@@ -4,12 +4,12 @@ import { paymentMiddlewareFromHTTPServer } from "@x402/express";
 import { wrapFetchWithPayment } from "@x402/fetch";
 import { expect } from "chai";
 import express from "express";
-import { createFileEventReader, createFileEventWriter } from "haia-trace/file";
+import { createFileEventWriter } from "haia-trace/file";
 import { trace, traceFetch, traceMiddleware } from "haia-trace/x402";
 import { USDC } from "../../../../examples/x402-agent/chain.js";
 import { listen, newClient } from "../../../../examples/x402-agent/parties.js";
 import { stopAll, stoppedLater, until } from "../support/cleanup.js";
-import { memoryWriter, receiptsOf, verdictOf } from "../support/receipts.js";
+import { memoryWriter, verdictOf } from "../support/receipts.js";
 import { header, OPTION, paidResponse, stubClient, stubParties, stubSeller } from "../support/stubs.js";
 import { PRICE, startWorld } from "../support/world.js";
 
@@ -103,11 +103,11 @@ describe("traceFetch and traceMiddleware", () => {
         }),
       ),
     );
-    const path = world.pathOf("v1");
+    const path = world.pathOf("buyer");
     await wrapFetchWithPayment(traceFetch(fetch, { writer: createFileEventWriter(path) }), newClient(world.payer))(url);
     await until(() => seller.types().includes("delivery.ok"));
     expect(await world.charged()).to.equal(PRICE);
-    return { world, seller, receipt: () => receiptsOf("buyer", createFileEventReader(path).read())[0] };
+    return { world, seller, receipt: () => world.receipts()[0] };
   }
 
   it("record protocol v1 alone, on plain node:http, well enough to reconcile", async () => {

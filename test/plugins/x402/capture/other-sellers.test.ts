@@ -104,15 +104,17 @@ describe("x402 sellers that are not the official SDK, on a local chain", () => {
       const option = { scheme: "exact", network: "base-sepolia", maxAmountRequired: "10000", payTo, extra };
       const accepts = [{ ...option, asset: USDC, resource: `http://seller/${name}`, maxTimeoutSeconds: 60 }];
       if (!payment) return { status: 402, headers: {}, body: { x402Version: 1, accepts } };
+      if (name === "v1-broken") return { status: 500, headers: {}, body: {} };
       const settlement = await world.facilitator.settle(JSON.parse(atob(String(payment))), accepts[0]);
       return { status: 200, headers: { "x-payment-response": header(settlement) }, body: {} };
     };
     const app = express().use(traceMiddleware(sink("seller")), async (request, response) => {
-      const { status, headers, body } = await answer("v1-express", request.headers["x-payment"]);
+      const { status, headers, body } = await answer(request.path.slice(1), request.headers["x-payment"]);
       response.status(status).set(headers).json(body);
     });
     const { url } = stoppedLater(await listen(app));
-    await (await wrapFetchWithPayment(fetch, newClient(world.payer))(url)).text();
+    for (const name of ["v1-express", "v1-broken"])
+      await (await wrapFetchWithPayment(fetch, newClient(world.payer))(`${url}/${name}`)).text();
     const handler = traceHandler(async (request: Request) => {
       const { body, ...init } = await answer("v1-handler", request.headers.get("x-payment"));
       return Response.json(body, init);
@@ -146,6 +148,10 @@ describe("x402 sellers that are not the official SDK, on a local chain", () => {
 
   it("a permit whose answer is lost is never called unpaid", () => {
     expect(outcomeOf(receiptFor("permit"))).to.equal("partial unknown, failed");
+  });
+
+  it("a seller that sees only the wire learns that a failed request was not paid", () => {
+    expect(outcomeOf(receiptFor("v1-broken", "seller"))).to.equal("partial not_paid verified, failed");
   });
 
   for (const name of ["v1-express", "v1-handler"]) {
@@ -230,7 +236,8 @@ describe("x402 delivery and refusals", () => {
     }
     const refusals = () => writer.events.filter(({ event_type }) => event_type === "x402.verify.failed");
     await until(() => refusals().length === 2);
-    expect(refusals().map(({ payload }) => payload.requirements?.pay_to)).to.eql([undefined, OPTION.payTo]);
+    const taken = writer.events.filter(({ event_type }) => event_type !== "x402.request.protected");
+    expect(taken.flatMap(({ payload }) => payload.requirements?.pay_to ?? [])).to.eql([OPTION.payTo]);
     expect(refusals()[0].payload.verify).to.include({ invalid_reason: "no_match" });
   });
 

@@ -8,12 +8,25 @@ import { wrapFetchWithPayment } from "@x402/fetch";
 import { expect } from "chai";
 import express from "express";
 import { movementsOf, type Receipt } from "haia-trace";
+import { openBook } from "haia-trace/book";
 import { trace, traceFetch, traceMiddleware } from "haia-trace/x402";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { listen } from "../../../../examples/x402-agent/parties.js";
+import { tempDir } from "../../../support/folders.js";
 import { stopAll, stoppedLater, until } from "../support/cleanup.js";
 import { memoryWriter, SIDES, violationsOf } from "../support/receipts.js";
 import { hex, OPTION, PAYER, settlementOf, stubParties } from "../support/stubs.js";
+
+/** What a book makes of one side's events, or of all three's. */
+async function totalsOf({ events }: ReturnType<typeof memoryWriter>, role?: string) {
+  const book = await openBook(tempDir());
+  await book.append(
+    "run",
+    events.filter((event) => !role || event.role === role),
+  );
+  const totals = await book.totals().finally(() => book.close());
+  return totals.map(({ direction, state, amount }) => `${direction} ${state} ${amount}`);
+}
 
 const moved = (receipt: Receipt) => movementsOf(receipt).map(({ state, amount }) => `${state} ${amount}`);
 const pathOf = ({ money }: Receipt) => new URL(money?.resource ?? "").pathname;
@@ -62,6 +75,7 @@ describe("x402 payloads that can pay more than once", () => {
         );
         expect(receipts(side)[0].money).to.include({ payer: PAYER }).and.not.to.have.property("payment_id");
       }
+      expect(await totalsOf(writer)).to.eql(["internal paid 50000"]);
       expect(references).to.eql(Array(3).fill(references[0]));
       expect(JSON.stringify(writer.events)).not.to.include(payload.permissionContext.slice(2, 20));
     });
@@ -87,10 +101,13 @@ describe("x402 payloads that can pay more than once", () => {
     parties.server.onBeforeSettle(async ({ requirements }) => {
       charge = Number(requirements.amount);
     });
-    const { buy, receipts } = await market(parties, { ...OPTION, scheme: "batch-settlement", price: "1" });
+    const { buy, receipts, writer } = await market(parties, { ...OPTION, scheme: "batch-settlement", price: "1" });
     for (const path of ["/a", "/charge-0", "/500", "/b"]) await buy(path);
 
     expect(total).to.equal(20_000);
+    expect((await totalsOf(writer)).filter((row) => row.includes("promised") && !row.endsWith(" 0"))).to.eql([
+      "internal promised 20000",
+    ]);
     for (const side of SIDES) {
       expect(receipts(side).map((receipt) => `${pathOf(receipt)} ${moved(receipt)}${violationsOf(receipt)}`)).to.eql([
         "/a promised 10000",
@@ -147,10 +164,10 @@ describe("x402 auth-capture, with the SDK's buyer and seller", () => {
       payTo: OPTION.payTo,
       extra: { ...terms, ...extra },
     };
-    const { buy, receipts } = await market({ client, server, facilitator }, accepts);
+    const { buy, receipts, writer } = await market({ client, server, facilitator }, accepts);
     const manager = scheme.createLifecycleManager(facilitatorClient);
     return {
-      ...{ buy, manager, outcome, receipts },
+      ...{ buy, manager, outcome, receipts, writer },
       hash: async () => (await manager.listAuthorizedPayments())[0].paymentInfoHash,
       /** Every receipt of each side, so that a step on the wrong one shows. */
       sides: () =>
@@ -166,11 +183,15 @@ describe("x402 auth-capture, with the SDK's buyer and seller", () => {
 
   for (const assetTransferMethod of ["eip3009", "permit2"]) {
     it(`a hold that is voided, by ${assetTransferMethod}`, async () => {
-      const { buy, manager, hash, sides } = await escrowMarket({ captureMode: "deferred", assetTransferMethod });
+      const { buy, manager, hash, sides, writer } = await escrowMarket({
+        captureMode: "deferred",
+        assetTransferMethod,
+      });
       await buy("/a");
       expect(sides()).to.eql(both(HELD, HELD));
       await manager.voidPayment(await hash());
       expect(sides()).to.eql(both(HELD, "refunded: refunded 10000"));
+      expect(await totalsOf(writer)).to.eql(["internal refunded 10000"]);
     });
   }
 
@@ -196,7 +217,9 @@ describe("x402 auth-capture, with the SDK's buyer and seller", () => {
   });
 
   it("a charge that is refunded in parts, after a refund that failed", async () => {
-    const { buy, manager, hash, sides, outcome, receipts } = await escrowMarket({ paymentFlow: "authorization" });
+    const { buy, manager, hash, sides, outcome, receipts, writer } = await escrowMarket({
+      paymentFlow: "authorization",
+    });
     await buy("/a");
     outcome.success = false;
     await manager.refund(await hash(), { amount: "7000" });
@@ -204,8 +227,10 @@ describe("x402 auth-capture, with the SDK's buyer and seller", () => {
     await manager.refund(await hash(), { amount: "3000" });
     expect(sides()).to.eql(both("paid: paid 10000", "paid: paid 7000, refunded 3000"));
     expect(receipts("seller")[0].completeness).to.equal("partial");
+    expect(await totalsOf(writer, "server")).to.eql(["in paid 7000", "in refunded 3000"]);
     await manager.refund(await hash(), { amount: "7000" });
     expect(sides()).to.eql(both("paid: paid 10000", "refunded: refunded 3000, refunded 7000"));
     expect(receipts("seller")[0].completeness).to.equal("full");
+    expect(await totalsOf(writer)).to.eql(["internal refunded 10000"]);
   });
 });

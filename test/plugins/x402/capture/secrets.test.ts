@@ -42,9 +42,10 @@ describe("x402 capture and secrets", () => {
       await world.chain.pass(600);
       const outputs = [
         await cli(["x402", "reconcile", "--all", "--dir", world.dir, "--rpc", `${proxy.url}/${SECRETS.rpc}`, "--json"]),
+        await cli(["receipt", "show", "--run", "buyer", "--dir", world.dir]),
         await cli(["build", "--all", "--dir", world.dir]),
       ];
-      expect(world.verdicts()).to.eql(["partial not_paid verified"]);
+      expect(outputs[1].stdout).to.include("NOT PAID (verified)");
       const stored = JSON.stringify([filesIn(world.dir), outputs]).toLowerCase();
       const pieces = Array.from({ length: 118 }, (_, at) => signature.slice(at + 2, at + 14));
       for (const secret of [...Object.values(SECRETS), ...pieces]) expect(stored).not.to.include(secret.toLowerCase());

@@ -1,5 +1,6 @@
 import { expect } from "chai";
-import { brief, NOT_PAID, project, SIDES, seen, UNKNOWN, VERIFIED } from "./shop.js";
+import { listed, onBothDatabases } from "../support/projects.js";
+import { brief, NOT_PAID, SIDES, seen, TEMPLATES, UNKNOWN, VERIFIED } from "./shop.js";
 
 /** A name, each receipt as `[side, facts]`, then the totals and the findings that they must give. */
 type Case = [string, [string, object][], string[], string[]?];
@@ -10,6 +11,14 @@ const BY_ID: Case[] = [
     "one side never heard",
     [
       ["buyer", UNKNOWN],
+      ["seller", {}],
+    ],
+    ["paid 10 ×1"],
+  ],
+  [
+    "one side saw the delivery fail",
+    [
+      ["buyer", { ...UNKNOWN, is_lost: true }],
       ["seller", {}],
     ],
     ["paid 10 ×1"],
@@ -254,44 +263,27 @@ for (const [link, cases] of [
   ["payment_id", BY_ID],
   ["reference", BY_REFERENCE],
 ] as const) {
-  describe(`report: receipts that share a ${link}`, () => {
-    let report: { groups: never[]; findings: { payee: string; kind: string }[] };
+  onBothDatabases(`receipts that share a ${link}`, (make) => {
+    let [groups, findings] = [[], []];
     before(async () => {
-      const runs: Record<string, unknown[][]> = {};
+      const runs: Record<string, unknown[]> = {};
       for (const [name, receipts] of cases) {
         for (const [place, [side, facts]] of receipts.entries()) {
           runs[place] = [
             ...(runs[place] ?? []),
-            seen(side, `${name} ${place}`, { [link]: name, payee: name, ...facts }),
+            ...seen(side, `${name} ${place}`, { [link]: name, payee: name, ...facts }),
           ];
         }
       }
-      report = await (await project(runs)).report();
+      const { ask } = await make(runs, TEMPLATES);
+      [groups, findings] = await ask(async (book) => [await book.totals({}, "payee"), await listed(book.findings())]);
     });
 
-    for (const [name, , totals, findings = []] of cases) {
+    for (const [name, , totals, kinds = []] of cases) {
       it(name, () => {
-        expect(brief(report.groups.filter(({ key }) => key === name))).to.eql(totals);
-        expect(report.findings.filter(({ payee }) => payee === name).map(({ kind }) => kind)).to.eql(findings);
+        expect(brief(groups.filter(({ key }) => key === name))).to.eql(totals);
+        expect(findings.filter(({ payment }) => payment.payee === name).map(({ kind }) => kind)).to.eql(kinds);
       });
     }
   });
 }
-
-describe("report: a template that gives no terms", () => {
-  it("does not keep apart the sides that it covers", async () => {
-    const audit = {
-      template: "audit",
-      version: 1,
-      applies_to: [{ event: "shop.*" }],
-      stages: [{ id: "s", required: true, match: [{ event: "shop.seen" }] }],
-    };
-    const side = (role: string) => [seen(role, `${role}-1`, { reference: "tx" }), seen(role, `${role}-2`, UNKNOWN)];
-    const runs = { buyer: side("buyer"), seller: side("seller") };
-    const { report, run } = await project(runs, { ".trace/templates/audit.yaml": JSON.stringify(audit) });
-    await run("build", "--all", "--template", "bank");
-    const { totals, warnings } = await report();
-    expect(brief(totals)).to.eql(["paid 10 ×1", "unknown 20 ×2"]);
-    expect(warnings.join()).to.include("2 payments have no payment id");
-  });
-});

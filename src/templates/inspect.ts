@@ -1,1 +1,0 @@
-export { inspectTemplate } from "@haia-trace/kit/packs";
