@@ -4,7 +4,7 @@ import { writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { json, text } from "node:stream/consumers";
+import { text } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import { openBook } from "haia-trace/book";
 import { livePage, pageData, pageDataHeaders, pagePieces } from "../../src/page/index.js";
@@ -122,24 +122,20 @@ export async function fileUrl(book, options = {}) {
   return pathToFileURL(path).href;
 }
 
-/** Mounts the live page as `serve` does, but with no keys, and under a prefix as a proxy would. */
-export async function liveServer(book, { canAcknowledge = true } = {}) {
+/** Mounts the live page as `serve` does, but for a reader with no key, and under a prefix as a proxy would. */
+export async function liveServer(book) {
   const server = createServer(async (request, response) => {
     const { pathname, search } = new URL(request.url, "http://127.0.0.1");
-    const [, , route, name, id] = pathname.split("/");
+    const [, , route, name] = pathname.split("/");
     try {
       if (route === "") {
-        const { html, contentSecurityPolicy } = livePage({ canAcknowledge });
+        const { html, contentSecurityPolicy } = livePage({ canAcknowledge: false });
         response
           .writeHead(200, { "content-type": "text/html", "content-security-policy": contentSecurityPolicy })
           .end(html);
-      } else if (route === "page") {
+      } else {
         const body = await book.read((view) => text(pageData(view, { name, query: search, glossary: book.glossary })));
         response.writeHead(200, pageDataHeaders(name)).end(body);
-      } else {
-        const { note } = (await json(request)) as { note?: string };
-        await book.write((writer) => writer.acknowledge([id], note));
-        response.end("{}");
       }
     } catch (error) {
       response.writeHead(400).end(JSON.stringify({ error: { message: error.message } }));

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect } from "chai";
+import { eventually, newSite, startServe } from "../serve/support.js";
 import { appDir, codeBlocks, runShell } from "../support/docs.js";
 import { ndjson } from "../support/events.js";
 import { skipWithout } from "../support/postgres.js";
@@ -196,8 +197,8 @@ describe("the page's two sources", () => {
     }
   });
 
-  it("only the live page, with a key that may, offers to acknowledge", async () => {
-    const readOnly = await liveServer(book, { canAcknowledge: false });
+  it("a reader is not offered to acknowledge, and sees no figures once the server has gone", async () => {
+    const readOnly = await liveServer(book);
     const reader = await Tab.open(browser, readOnly.url, "?finding=unknown");
     expect([await reader.hash(), await reader.texts(".acknowledge"), await file.texts(".acknowledge")]).to.eql([
       "#finding=unknown",
@@ -210,11 +211,24 @@ describe("the page's two sources", () => {
       "This view cannot be shown: the server does not answer. Show everything",
       [],
     ]);
+  });
 
-    await live.visit("finding=paid_not_delivered&test=false&operation=gpu-0");
-    await live.page.type("#detail [name=note]", "refund agreed");
-    await live.click("#detail button", "Acknowledge");
-    await live.page.waitForFunction(`document.querySelector("#detail").innerText.includes("refund agreed")`);
-    expect(await live.text("#list-totals .sum")).to.equal("12.00 USDC paid · 3 payments");
+  it("behind the real serve, the live page signs in, downloads and acknowledges", async function () {
+    const serve = await startServe(await newSite("SQLite", this, { "events/november.ndjson": ndjson(MONTH) }));
+    try {
+      await eventually("the run", async () => (await serve.get("/v1/findings")).findings.length > 0);
+      const tab = await Tab.open(browser, serve.url, serve.link.slice(serve.url.length));
+      await file.visit("");
+      expect(await tab.texts(FIGURES)).to.eql(await file.texts(FIGURES));
+      await tab.visit("finding=paid_not_delivered&test=false&operation=gpu-0");
+      await tab.page.type("#detail [name=note]", "refund agreed");
+      await tab.click("#detail button", "Acknowledge");
+      await tab.page.waitForFunction(`document.querySelector("#detail").innerText.includes("refund agreed")`);
+      expect(await tab.text("#list-totals .sum")).to.equal("12.00 USDC paid · 3 payments");
+      const references = await serve.get("/page/references.txt?finding=paid_not_delivered&test=false");
+      expect([references, tab.problems]).to.eql([[3, 2, 1].map((number) => `${hex(`gpu-${number}`)}\n`).join(""), []]);
+    } finally {
+      await serve.stop();
+    }
   });
 });
