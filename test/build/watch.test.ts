@@ -24,7 +24,7 @@ describe("build --watch", () => {
     };
   }
 
-  it("waits for a first run, and keeps the store and the totals current", async () => {
+  it("waits for a first run, and keeps the book and the totals current", async () => {
     const { cwd, runPath, json } = project();
     const until = watch(cwd);
     await until(/^$/);
@@ -45,8 +45,8 @@ describe("build --watch", () => {
     appendFileSync(runPath("2"), "oops\n");
     appendFileSync(runPath("1"), ndjson(buyerPayment("c")));
     await until(/^1: 2 full, 0 partial; .*2\.ndjson:4: the line is not JSON/);
-    writeFileSync(runPath("2"), ndjson(buyerPayment("b", "lost")));
-    expect((await until(/2: 0 full, 1 partial$/)).errors).to.eql([]);
+    writeFileSync(runPath("2"), ndjson(buyerPayment("d", "lost")));
+    expect((await until(/2: 1 full, 1 partial$/)).errors).to.eql([]);
   });
 
   it("joins a run that appears, and builds again when a template changes", async () => {

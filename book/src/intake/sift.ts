@@ -98,9 +98,11 @@ async function sift(
         ({ json, event }) => json === arrival.json || fingerprintOf(event) === fingerprintOf(arrival.event),
       );
       const [held] = current;
+      // An event that came through a collector has tags that its file lacks, and that is no edit.
+      const isCollected = held?.file === null && !twin && isSameFact(held.event, arrival.event);
       if (!held) {
         current = [arrival];
-      } else if (!twin && current.every(sieve.isOutdated)) {
+      } else if (!twin && !isCollected && current.every(sieve.isOutdated)) {
         await supersede(
           current.map(({ event }) => event),
           arrival.event,

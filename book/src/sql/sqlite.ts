@@ -8,7 +8,6 @@ import type { Database, Sql, SqlParameter, SqlValue } from "./database.js";
 
 const ROWS_A_STATEMENT = 32;
 const MOST_STATEMENTS_KEPT = 300;
-const MOST_IDLE_READERS = 2;
 const LONGEST_WAIT_MS = 10 * 60_000;
 /** SQLite's primary result codes. */
 const Code = { busy: 5, readOnly: 8, io: 10, corrupt: 11, full: 13, cannotOpen: 14, notADatabase: 26 } as const;
@@ -33,7 +32,7 @@ export function openSqlite(path: string): Database {
       try {
         return await connection.transaction("BEGIN", work);
       } finally {
-        if (isClosed || readers.length === MOST_IDLE_READERS) connection.close();
+        if (isClosed) connection.close();
         else readers.push(connection);
       }
     },
@@ -50,6 +49,8 @@ export function openSqlite(path: string): Database {
       await lastWrite;
       isClosed = true;
       for (const connection of readers.splice(0)) connection.close();
+      // The driver frees a connection only when its statements are collected, and would leave the journal until then.
+      await writer?.script("PRAGMA wal_checkpoint(TRUNCATE)").catch(() => {});
       writer?.close();
       writer = undefined;
     },
