@@ -48,8 +48,8 @@ export interface Filter {
   asset?: string;
   network?: string;
   test?: boolean;
-  /** The payment that an operation of exactly this id belongs to. */
-  operation?: string;
+  /** The payment that an operation of exactly this id, or of one of these, belongs to. */
+  operation?: string | string[];
   purchaseId?: string;
   /** What has a receipt with one of these references. */
   reference?: string | string[];

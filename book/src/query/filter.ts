@@ -95,10 +95,7 @@ export async function paymentWhere(filter: Filter, context: Context, column: str
   return new Where()
     .and(hasReceipt("id IN (SELECT receipt FROM run_receipts WHERE run IN (?))"), await runIdsOf(filter, context))
     .and(hasReceipt("template IN (?)"), templateIdsOf(filter, context))
-    .and(
-      hasReceipt("operation IN (SELECT id FROM parts WHERE name = ?)"),
-      filter.operation && nameColumn(filter.operation),
-    )
+    .and(hasReceipt("operation IN (SELECT id FROM parts WHERE name IN (?))"), listOf(filter.operation)?.map(nameColumn))
     .and(hasReceipt("purchase_key IN (?)"), keysOf(listOf(filter.purchaseId)))
     .and(hasReceipt("reference_key IN (?)"), keysOf(listOf(filter.reference)))
     .and(`${column} IN (SELECT f.payment FROM payment_findings f WHERE f.kind = ? AND ${IS_OPEN})`, filter.finding);

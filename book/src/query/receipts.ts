@@ -33,8 +33,8 @@ export async function receiptWhere(filter: ReceiptFilter, context: Context): Pro
     .and("r.verified = ?", flagOf(verified))
     .and("r.is_full = ?", status && Number(status === "full"))
     .and(
-      "r.operation IN (SELECT id FROM parts WHERE name = ?)",
-      ownOnly ? filter.operation && nameColumn(filter.operation) : undefined,
+      "r.operation IN (SELECT id FROM parts WHERE name IN (?))",
+      ownOnly ? listOf(filter.operation)?.map(nameColumn) : undefined,
     )
     .within(await paymentWhere(ofPayment, context, "r.payment"), String);
   if (moved.isEmpty) return where;

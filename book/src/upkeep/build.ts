@@ -52,6 +52,11 @@ export function readBuilt<Result>(
   });
 }
 
+/** What the book calls some runs. One that it has not read is left out. */
+export function foundRuns(book: OpenBook, chosen: readonly ChosenRun[]): Promise<FoundRun[]> {
+  return book.store.read((sql) => findRuns(sql, chosen, book.folder));
+}
+
 function keptAs(file: TemplateFile, { source }: Rules): KeptTemplate | undefined {
   return source.templates.find((kept) => isSameEntry(kept, { ...file, path: resolve(file.path) }));
 }
