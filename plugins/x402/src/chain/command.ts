@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { bookFlags, CommandError, jsonFlag, TraceCommand } from "@haia-trace/kit";
 import { rpcFromEnvironment, withoutUrls } from "@haia-trace/kit/rpc";
 import { Flags } from "@oclif/core";
@@ -23,6 +24,12 @@ export const chainFlags = {
 
 /** A command that is given endpoints, whose URLs may hold keys. */
 export abstract class ChainCommand extends TraceCommand {
+  protected override async init(): Promise<void> {
+    // The work waits on the network and keeps little, but left alone V8 lets its garbage grow to twice the memory.
+    setFlagsFromString("--optimize-for-size");
+    await super.init();
+  }
+
   protected endpoints(given: string[] | undefined, job: string): string[] {
     const values = given ?? rpcFromEnvironment();
     if (values.length > 0) return values;

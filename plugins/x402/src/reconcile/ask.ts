@@ -4,20 +4,16 @@ import { faulted, REASONS } from "../chain/answers.js";
 import { groupsOf } from "../chain/group.js";
 import type { Answer, ChainReader, SignedPayment, TakenTransfers } from "../chain/reader.js";
 import type { Chains } from "./connect.js";
-import { keyOf, loadOperations, type OperationName, type Sides, takenTransfers } from "./operations.js";
+import { keyOf, loadOperations, type Selection, type Sides, takenTransfers } from "./operations.js";
 import { decidedOutcome, type Outcome, outcomeOf } from "./outcome.js";
 import { recordAnswers } from "./record.js";
 import { signedPaymentOf } from "./signed-payment.js";
 
 /** Asks the chains about a few hundred operations at most. Each answer is in the book before it is given. */
-export async function* askChains(
-  book: Book,
-  chains: Chains,
-  names: readonly OperationName[],
-): AsyncGenerator<Outcome[], void> {
+export async function* askChains(book: Book, chains: Chains, selection: Selection): AsyncGenerator<Outcome[], void> {
   const open = new Map<string, Sides>();
   const payments: SignedPayment[] = [];
-  yield (await loadOperations(book, names)).flatMap((sides) => {
+  yield (await loadOperations(book, selection)).flatMap((sides) => {
     const question = questionOf(sides, chains);
     if (!question || "state" in question) return question ?? [];
     open.set(question.key, sides);

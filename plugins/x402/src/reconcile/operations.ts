@@ -1,13 +1,15 @@
 import type { AssembledReceipt, Book, ReceiptSummary } from "@haia-trace/book";
+import { groupsOf } from "../chain/group.js";
 import type { SignedPayment, TakenTransfers, Transfer } from "../chain/reader.js";
 
 export const X402_TEMPLATES: string[] = ["x402-buyer", "x402-seller", "x402-facilitator"];
 export const AUDIT_TEMPLATES: string[] = ["chain-transfer-out", "chain-transfer-in"];
 
-/** An operation of the book. The run is needed only for an id that is not the same in every run. */
-export interface OperationName {
-  operation: string;
+/** Some operations of the book. An id such as `op-1` names one in each run that has it. */
+export interface Selection {
+  operations: string[];
   run?: string;
+  verified?: boolean;
 }
 
 /** An operation's receipts, one for each side that recorded it. They all hold the same events. */
@@ -17,20 +19,18 @@ export function keyOf({ run, operation }: Pick<ReceiptSummary, "run" | "operatio
   return `${run}\n${operation}`;
 }
 
-/** Leaves out a name that no x402 receipt has. */
-export function loadOperations(book: Book, names: readonly OperationName[]): Promise<Sides[]> {
+export function loadOperations(book: Book, { operations, run, verified }: Selection): Promise<Sides[]> {
   return book.read(async (view) => {
-    const operations = new Map<string, Sides>();
-    for (const { operation, run } of names) {
-      const found = new Map<string, Sides>();
-      for await (const side of view.receipts({ operation, ownOnly: true, template: X402_TEMPLATES })) {
-        if (run !== undefined && !side.summary.runs.includes(run)) continue;
-        const key = keyOf(side.summary);
-        found.set(key, [...(found.get(key) ?? []), side] as unknown as Sides);
-      }
-      for (const [key, sides] of found) operations.set(key, sides);
+    const sides: AssembledReceipt[] = [];
+    for await (const side of view.receipts({
+      operation: operations,
+      ownOnly: true,
+      verified,
+      template: X402_TEMPLATES,
+    })) {
+      if (run === undefined || side.summary.runs.includes(run)) sides.push(side);
     }
-    return [...operations.values()];
+    return groupsOf(sides, ({ summary }) => keyOf(summary));
   });
 }
 

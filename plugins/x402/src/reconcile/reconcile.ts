@@ -2,7 +2,7 @@ import type { Book, Filter } from "@haia-trace/book";
 import { chunksOf } from "../chain/group.js";
 import { askChains } from "./ask.js";
 import { type ChainOptions, type Chains, connect } from "./connect.js";
-import { keyOf, type OperationName, X402_TEMPLATES } from "./operations.js";
+import { type Selection, X402_TEMPLATES } from "./operations.js";
 import { decidedOutcome, type Outcome } from "./outcome.js";
 
 /** Few enough that their events take little memory, and enough to share ranges of logs. */
@@ -14,34 +14,35 @@ const OPERATIONS_AT_ONCE = 500;
  */
 export async function reconcilePayments(book: Book, operations: string[], options: ChainOptions): Promise<Outcome[]> {
   await book.refresh();
-  const names = operations.map((operation) => ({ operation }));
   const outcomes: Outcome[] = [];
-  for await (const some of askInLots(book, await connect(options), names)) outcomes.push(...some);
+  for await (const some of askInLots(book, await connect(options), { operations })) outcomes.push(...some);
   return outcomes;
 }
 
-/** Asks about every open payment that passes the filter. With `listsDecided`, the others are given as they stand. */
-export async function* reconcileOpen(
-  book: Book,
-  chains: Chains,
-  filter: Filter = {},
-  listsDecided = false,
-): AsyncGenerator<Outcome[], void> {
-  const open = new Map<string, OperationName>();
-  const decided = new Map<string, Outcome>();
+/** Asks about every open payment that passes the filter. */
+export async function* reconcileOpen(book: Book, chains: Chains, filter: Filter = {}): AsyncGenerator<Outcome[], void> {
+  const operations = new Set<string>();
   await book.read(async (view) => {
-    const verified = listsDecided ? undefined : false;
-    for await (const summary of view.summaries({ ...filter, verified, template: X402_TEMPLATES })) {
-      const { run, operation, money } = summary;
+    for await (const { operation, money } of view.summaries({ ...filter, verified: false, template: X402_TEMPLATES })) {
       const wasNeverSigned = money?.state === "not_paid" && money.payment_id === undefined;
-      if (money?.verified) decided.set(keyOf(summary), decidedOutcome(summary));
-      else if (!wasNeverSigned) open.set(keyOf(summary), { run, operation });
+      if (!wasNeverSigned) operations.add(operation);
     }
   });
-  yield [...decided].flatMap(([key, outcome]) => (open.has(key) ? [] : outcome));
-  yield* askInLots(book, chains, [...open.values()]);
+  yield* askInLots(book, chains, { operations: [...operations], run: filter.run, verified: false });
 }
 
-async function* askInLots(book: Book, chains: Chains, names: OperationName[]): AsyncGenerator<Outcome[], void> {
-  for (const lot of chunksOf(names, OPERATIONS_AT_ONCE)) yield* askChains(book, chains, lot);
+/** The payments of a run that an earlier reconcile decided. */
+export async function* decidedIn(book: Book, run: string): AsyncGenerator<Outcome, void> {
+  let last: string | undefined;
+  for await (const summary of book.summaries({ run, verified: true, template: X402_TEMPLATES })) {
+    // The sides of one operation come together.
+    if (summary.operation !== last) yield decidedOutcome(summary);
+    last = summary.operation;
+  }
+}
+
+async function* askInLots(book: Book, chains: Chains, selection: Selection): AsyncGenerator<Outcome[], void> {
+  for (const operations of chunksOf(selection.operations, OPERATIONS_AT_ONCE)) {
+    yield* askChains(book, chains, { ...selection, operations });
+  }
 }

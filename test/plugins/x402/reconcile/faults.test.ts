@@ -3,7 +3,7 @@ import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { cli, spawnCli } from "../../../support/cli.js";
-import { buyerPayment, ndjson } from "../../../support/events.js";
+import { buyerPayment, event, ndjson } from "../../../support/events.js";
 import { filesIn, tempDir } from "../../../support/folders.js";
 import { stopAll } from "../support/cleanup.js";
 import { PERMIT2, startLedger } from "../support/ledger.js";
@@ -188,7 +188,7 @@ describe("x402 reconcile: providers and faults", () => {
       [["--rpc", url, "--rpc", url], "two endpoints serve"],
       [["--rpc", url.replace("http://", "")], "is not an http or https URL"],
       [[`--rcp=${url}`], "--rcp"],
-      [[url], "there is no file [URL]"],
+      [[url, "--rpc", url], "there is no file [URL]"],
       [[], "needs an endpoint"],
     ];
     const reconcile = ["x402", "reconcile", "--dir", ledger.dir];
@@ -209,16 +209,18 @@ describe("x402 reconcile: providers and faults", () => {
 
   it("lists every payment of a run file that is named, wherever it is, and keeps the answers", async () => {
     const ledger = await halfPaid(3);
-    const path = join(tempDir(), "elsewhere.ndjson");
+    const path = join(tempDir(), "run.ndjson");
     renameSync(ledger.path, path);
+    writeFileSync(ledger.path, ndjson([event("namesake.started")]));
     for (const appended of [3, 0]) {
       const { status, runs } = await ledger.command("x402", "reconcile", path, "--rpc", ledger.chain.url);
       const totals = { paid: 2, not_paid: 1, unknown: 0, unchecked: 0 };
       expect([status, runs.length]).to.eql([0, 1]);
-      expect(runs[0]).to.deep.include({ run: "elsewhere", path, appended, totals });
+      expect(runs[0]).to.deep.include({ run: "run~2", path, appended, totals });
       expect(runs[0].payments.filter(({ transaction }) => transaction)).to.have.length(2);
     }
-    await ledger.expectTheTruth();
+    const { runs } = await ledger.command("build", path);
+    expect(runs[0].receipts.map(({ money }) => money.verified)).to.eql([true, true, true]);
   });
 
   it("keeps what it learned before a kill -9, and goes on from there", async () => {

@@ -1,4 +1,4 @@
-import { chooseRunFiles, eventsDir, print, printJson, warnOfCaveats, withBook, withProgress } from "@haia-trace/kit";
+import { CommandError, eventsDir, print, printJson, warnOfCaveats, withBook, withProgress } from "@haia-trace/kit";
 import { Args, Flags } from "@oclif/core";
 import { ChainCommand, chainFlags } from "../../chain/command.js";
 
@@ -22,8 +22,12 @@ export default class Reconcile extends ChainCommand {
 
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(Reconcile);
-    const choice = { files: argv as string[], all: flags.all, dir: flags.dir };
-    const paths = argv.length > 0 || flags.all ? chooseRunFiles(choice) : undefined;
+    const names = argv as string[];
+    if (names.length > 0 && flags.all) {
+      throw new CommandError("--all cannot be used with file names", { suggestion: "Give one or the other." });
+    }
+    const { runsInFolder, runsNamed } = await import("@haia-trace/book/upkeep");
+    const runs = flags.all ? runsInFolder(flags.dir) : names.length > 0 ? runsNamed(flags.dir, names) : undefined;
     const rpc = this.endpoints(flags.rpc, "reconciling");
     const { connect } = await import("../../reconcile/connect.js");
     const { reconcileBook, reconcileRuns } = await import("../../reconcile/runs.js");
@@ -31,19 +35,22 @@ export default class Reconcile extends ChainCommand {
 
     const summary = new ReconcileSummary(flags.json);
     const shortfall = await withBook(this.config, flags, async (book) => {
-      // An empty book is most likely the wrong folder, and this says so.
-      if (!paths && (await book.latestRun()) === undefined) chooseRunFiles(choice);
+      if (names.length === 0 && (await book.latestRun()) === undefined) {
+        throw new CommandError(`there are no runs in ${eventsDir(flags.dir)}`, {
+          suggestion: "Name a run file, or set --dir.",
+        });
+      }
       const chains = await withProgress("Reconciling", async (progress) => {
         const chains = await connect({ rpc, confirmations: flags.confirmations, onWait: progress });
         const work = { book, chains, summary, progress };
-        await (paths ? reconcileRuns(work, paths) : reconcileBook(work, eventsDir(flags.dir)));
+        await (runs ? reconcileRuns(work, runs) : reconcileBook(work));
         return chains;
       });
       const caveats = await book.caveats();
       warnOfCaveats(caveats);
       return summary.shortfall(chains, caveats);
     });
-    await (flags.json ? printJson(summary.json()) : print(...summary.lines(paths !== undefined)));
+    await (flags.json ? printJson(summary.json()) : print(...summary.lines(runs !== undefined)));
     if (shortfall) throw shortfall;
   }
 }
