@@ -5,6 +5,7 @@ import { comparisonKey } from "@haia-trace/core/adapter";
 import { CommandError, counted, safeText, warn } from "@haia-trace/kit";
 import { minuteText } from "../filters/wording.js";
 import { type CsvRecord, csvRecords, wholeUnitsCell } from "./csv.js";
+import { type FirstCharges, firstCharges } from "./first-charges.js";
 import { cautionLines, receiptMarkdown } from "./markdown.js";
 import { escaped, quoted } from "./markup.js";
 import type { ExportSource } from "./source.js";
@@ -67,6 +68,7 @@ function namesOtherPayees({ money }: ReceiptSummary, { filter }: ExportSource): 
 export function claimCsv(source: ExportSource): AsyncIterable<string> {
   const { view, filter, glossary } = source;
   async function* rows(): AsyncGenerator<Row, void> {
+    const [owed, totals] = [await firstCharges(source), await view.totals(filter)];
     for await (const payment of source.payments()) {
       for (const { at, state, verified, amount, payer, payee, reference } of payment.movements) {
         const { resource, payment_id, receipts } = payment;
@@ -81,12 +83,15 @@ export function claimCsv(source: ExportSource): AsyncIterable<string> {
           payment_id,
         };
         const money = { ...moneyCells(amount, payment, glossary), money_state: state };
-        yield { section: "payment", ...facts, ...money, reason: reasonOf(payment, source) };
+        yield { section: "payment", ...facts, ...money, reason: reasonOf(payment, source, owed) };
       }
     }
-    for (const total of await view.totals(filter)) {
+    for (const total of totals) {
       const money = { ...moneyCells(knownAmount(total), total, glossary), money_state: total.state };
       yield { section: "total", ...money, count: total.count };
+    }
+    for (const total of owed.beyond(totals)) {
+      yield { section: "to_refund", ...moneyCells(total.amount, total, glossary), money_state: total.state };
     }
   }
   return csvRecords(COLUMNS, rows());
@@ -101,10 +106,12 @@ function moneyCells(amount: string | undefined, unit: Payment | Total, glossary:
 
 /** The totals, each payment with its reference, and then the receipts as evidence. */
 export async function* claimMarkdown(source: ExportSource): AsyncGenerator<string, void> {
-  yield `${(await openingBlocks(source)).join("\n\n")}\n\n## Payments\n\n`;
+  const owed = await firstCharges(source);
+  yield `${(await openingBlocks(source, owed)).join("\n\n")}\n\n## Payments\n\n`;
   let number = 0;
   for await (const payment of source.payments()) {
-    for (const movement of payment.movements) yield paymentItem(++number, payment, movement, source);
+    const reason = reasonOf(payment, source, owed);
+    for (const movement of payment.movements) yield paymentItem(++number, payment, movement, reason, source.glossary);
   }
   for await (const receipt of source.receipts()) {
     yield namesOtherPayees(receipt.summary, source)
@@ -113,7 +120,7 @@ export async function* claimMarkdown(source: ExportSource): AsyncGenerator<strin
   }
 }
 
-async function openingBlocks(source: ExportSource): Promise<string[]> {
+async function openingBlocks(source: ExportSource, owed: FirstCharges): Promise<string[]> {
   const { view, filter, glossary } = source;
   const { finding = "", resourceHost, payee } = filter;
   const vendor = resourceHost ?? payee;
@@ -121,11 +128,12 @@ async function openingBlocks(source: ExportSource): Promise<string[]> {
   return [
     vendor === undefined ? "# Refund claim" : `# Refund claim to ${quoted(vendor)}`,
     `**${escaped(findingWording(finding).title)}.** Each reference below can be looked up on its network.`,
-    ...(finding.endsWith("paid_more_than_once")
-      ? ["The list and its total hold every charge, including the one for each purchase that was owed."]
-      : []),
     ...cautionLines(source),
     ...(totals.length > 0 ? [totals.map((total) => totalItem(total, totals, glossary)).join("\n")] : []),
+    ...owed.beyond(totals).map((total) => {
+      const sum = sumText(total.amount, total, glossary);
+      return `**To refund:** ${sum}, which is what was paid beyond the first charge of each purchase.`;
+    }),
   ];
 }
 
@@ -137,7 +145,13 @@ function totalItem(total: Total, totals: readonly Total[], glossary: Glossary): 
   return `- **Total ${STATE_WORDING[state].label}${way}:** ${sumText(knownAmount(total), total, glossary)} (${counts})`;
 }
 
-function paymentItem(number: number, payment: Payment, movement: Movement, source: ExportSource): string {
+function paymentItem(
+  number: number,
+  payment: Payment,
+  movement: Movement,
+  reason: string | undefined,
+  glossary: Glossary,
+): string {
   const { at, state, verified, amount, payer, payee, reference } = movement;
   const basis = `${STATE_WORDING[state].label}${verified ? ", verified" : ""}`;
   const facts = Object.entries({
@@ -145,10 +159,10 @@ function paymentItem(number: number, payment: Payment, movement: Movement, sourc
     To: payee,
     For: payment.resource,
     Payment: payment.payment_id,
-    Reason: reasonOf(payment, source),
+    Reason: reason,
   });
   const lines = [
-    `${number}. ${minuteText(at)} UTC: ${sumText(amount, payment, source.glossary)}, ${basis}`,
+    `${number}. ${minuteText(at)} UTC: ${sumText(amount, payment, glossary)}, ${basis}`,
     `- Reference: ${reference === undefined ? "none was recorded" : quoted(reference)}`,
     ...facts.flatMap(([label, value]) => (value ? [`- ${label}: ${quoted(value)}`] : [])),
   ];
@@ -160,6 +174,7 @@ function sumText(amount: string | undefined, unit: Payment | Total, glossary: Gl
   return quoted(amountText(amount, unit)) + place;
 }
 
-function reasonOf({ findings }: Payment, { filter }: ExportSource): string | undefined {
+function reasonOf({ id, findings }: Payment, { filter }: ExportSource, owed: FirstCharges): string | undefined {
+  if (owed.has(id)) return "the first charge of its purchase, which was owed";
   return findings.find(({ kind }) => kind === filter.finding)?.reason;
 }

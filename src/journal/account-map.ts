@@ -51,7 +51,12 @@ export function readAccountMap(named: string | undefined, dir: string, syntax: A
     ...document.problems,
     ...mapShape(syntax)(value, []).map((problem) => document.locate(problem, describeProblem(problem))),
   ];
-  if (problems.length > 0) throw new CommandError(problems.map(formatProblem).join("\n"));
+  if (problems.length > 0) {
+    const suggestion = document.text.includes("\u00a0")
+      ? "The file has a no-break space, which YAML does not take for a space."
+      : undefined;
+    throw new CommandError(problems.map(formatProblem).join("\n"), { suggestion });
+  }
   const map = value as Partial<AccountMap>;
   return { ...map, accounts: { ...DEFAULT_ACCOUNTS, ...map.accounts } };
 }

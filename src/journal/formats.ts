@@ -64,6 +64,7 @@ async function* ledgerPieces(items: AsyncIterable<JournalItem>): AsyncGenerator<
     const name = ledgerCommodity(commodity);
     return `commodity ${name}\n    format 1000.${"0".repeat(places)} ${name}\n\n`;
   };
+  yield "tag reference\n\n";
   for await (const item of items) {
     if ("comment" in item) {
       yield commentLine(item.comment);

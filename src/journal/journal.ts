@@ -1,11 +1,11 @@
 import type { BookView, Filter, Glossary, Grouping } from "@haia-trace/book";
-import { formatDecimal } from "@haia-trace/core/adapter";
+import { compareText, formatDecimal } from "@haia-trace/core/adapter";
 import { counted, safeText, warn } from "@haia-trace/kit";
 import { conditionTexts } from "../filters/wording.js";
 import { readAccountMap } from "./account-map.js";
 import { readAudits, type WalletBalances, walletBalances } from "./balances.js";
 import { Chart } from "./chart.js";
-import { DailySums, postPayment } from "./entries.js";
+import { dailySums, entriesInDateOrder, type Gaps } from "./entries.js";
 import { dayOf, type JournalItem, stableId, withoutSign } from "./entry.js";
 import { JOURNAL_FORMATS } from "./formats.js";
 
@@ -40,8 +40,18 @@ export async function journalPieces(view: BookView, options: JournalOptions): Pr
     for (const warning of (await view.caveats(filter.run)).warnings) yield { comment: `Warning: ${warning}` };
     if (options.filter.test === undefined) yield* testMoneyNotice(view, filter);
     yield* openingEntries(view, filter, balances, chart);
-    yield* movementEntries(view, filter, by, chart);
-    for (const wallet of balances) yield* closingAssertion(wallet, chart);
+    const gaps = { withoutAmount: 0, withoutDirection: 0 };
+    const entries = entriesInDateOrder(view.payments(filter), chart, gaps);
+    // hledger and Beancount check an assertion at its date, but Ledger at its place in the file.
+    const pending = balances.sort((left, right) => compareText(left.audited.at, right.audited.at));
+    for await (const entry of by === "day" ? dailySums(entries) : entries) {
+      while (pending[0] && dayOf(pending[0].audited.at) < entry.date) {
+        yield* closingAssertion(pending.shift() as WalletBalances, chart);
+      }
+      yield { entry };
+    }
+    for (const wallet of pending) yield* closingAssertion(wallet, chart);
+    yield* gapNotices(gaps, chart);
   }
   return format.write(items());
 }
@@ -61,23 +71,7 @@ async function* testMoneyNotice(view: BookView, filter: Filter): AsyncGenerator<
   if (payments > 0) yield notice(`test money is left out (${counted(payments, "payment")}). --test gives its journal.`);
 }
 
-async function* movementEntries(
-  view: BookView,
-  filter: Filter,
-  by: Grouping | undefined,
-  chart: Chart,
-): AsyncGenerator<JournalItem, void> {
-  const sums = by === "day" ? new DailySums() : undefined;
-  let [withoutAmount, withoutDirection] = [0, 0];
-  for await (const payment of view.payments(filter)) {
-    for (const entry of postPayment(payment, chart)) {
-      if (!entry) withoutAmount++;
-      else if (sums) sums.add(entry);
-      else yield { entry };
-      if (entry && payment.direction === null && chart.isBetweenOthers(entry)) withoutDirection++;
-    }
-  }
-  for (const entry of sums?.entries() ?? []) yield { entry };
+function* gapNotices({ withoutAmount, withoutDirection }: Gaps, chart: Chart): Generator<JournalItem, void> {
   if (withoutAmount > 0)
     yield notice(`${counted(withoutAmount, "payment has", "payments have")} no known amount, and so no entry.`);
   if (withoutDirection > 0) {

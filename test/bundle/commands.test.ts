@@ -2,7 +2,7 @@ import { createHash, generateKeyPairSync, verify } from "node:crypto";
 import { appendFileSync, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { AUDIT, builtShop, HUGE, order, SHOP } from "../export/shop.js";
+import { AUDIT, HUGE, order, SHOP, shopWith } from "../export/shop.js";
 import { cli, cliJson } from "../support/cli.js";
 import { event, ndjson } from "../support/events.js";
 import { tempDir } from "../support/folders.js";
@@ -24,14 +24,14 @@ function verifyAlone(bundle: string | Uint8Array, args: string[] = [], files = {
 }
 
 describe("evidence bundles", () => {
-  let shop: Awaited<ReturnType<typeof builtShop>>;
+  let shop: ReturnType<typeof shopWith>;
   let signed: string;
   const bundle = (...args: string[]) => shop.run("receipt", "export", "--format", "bundle", ...args);
 
   before(async () => {
     const deepest = JSON.parse(`${'{"a":'.repeat(63)}1${"}".repeat(63)}`);
     const run = order("big", { amount: HUGE }) + order("open", { after: [] }) + ndjson([event("shop.noted", deepest)]);
-    shop = await builtShop(run, KEYS);
+    shop = shopWith(run, KEYS);
     signed = (await bundle("big", "--sign", "key.pem")).stdout;
   });
 
@@ -131,7 +131,7 @@ describe("evidence bundles", () => {
   });
 
   it("carries the run's caveats to whoever verifies it", async () => {
-    const { run, runPath } = await builtShop(`${order("a")}{"event_id":"cut`);
+    const { run, runPath } = shopWith(`${order("a")}{"event_id":"cut`);
     appendFileSync(runPath("day"), "\n");
     const { stdout } = await verifyAlone((await run("receipt", "export", "--format", "bundle")).stdout);
     expect(stdout).to.include("without 1 torn or bad line");
@@ -154,7 +154,7 @@ describe("receipt digest", () => {
     const respelt = run.replace(`"amount":${HUGE},"payee":"baker"`, `"payee": "b\\u0061ker", "amount": ${HUGE}`);
     const digests = await Promise.all(
       [run, respelt, run.replace(`${HUGE}}`, `${HUGE.replace(/90$/, "89")}}`)].map(
-        async (text) => (await (await builtShop(text)).run("receipt", "digest", "a")).stdout,
+        async (text) => (await shopWith(text).run("receipt", "digest", "a")).stdout,
       ),
     );
     expect(respelt).not.to.equal(run);
@@ -165,7 +165,7 @@ describe("receipt digest", () => {
   });
 
   it("gives a line for each template, or the one that is named", async () => {
-    const { run, json } = await builtShop(order("a"), { ".trace/templates/audit.yaml": AUDIT });
+    const { run, json } = shopWith(order("a"), { ".trace/templates/audit.yaml": AUDIT });
     const [audit, shop] = (await json("receipt", "digest", "a")).receipts;
     const both = await run("receipt", "digest", "a");
     expect(both.stdout).to.equal(`${audit.sha256}\n${shop.sha256}\n`);

@@ -73,6 +73,19 @@ describe("refund claims", () => {
     expect(misspelt.stderr).to.include('did you mean "gpu.example.com"');
   });
 
+  it("does not ask back the first charge of a repeated purchase, in or before the period", async () => {
+    const charges = [1, 2, 3].map((day) =>
+      trade(`try-${day}`, { purchase_id: "order", at: `2026-12-0${day}T09:00:00Z` }),
+    );
+    const { run } = month({ a: charges });
+    const repeated = (...flags: string[]) => run("receipt", "export", "--finding", "paid_more_than_once", ...flags);
+    const { stdout } = await repeated("--format", "markdown");
+    expect(stdout).to.include("Total paid:** `3 USDC`").and.include("To refund:** `2 USDC`");
+    expect(stdout).to.match(/ref-try-1[\s\S]*first charge of its purchase[\s\S]*ref-try-2/);
+    const later = csvRecordsIn((await repeated("--format", "csv", "--since", "2026-12-02")).stdout);
+    expect(later.slice(-2).map(({ section, value }) => `${section} ${value}`)).to.eql(["total 2", "to_refund 2"]);
+  });
+
   it("keeps an escrow's other payees out", async () => {
     const later = [
       ["held", { amount: "5000000", payee: GPU.payee }],

@@ -4,12 +4,12 @@ import { expect } from "chai";
 import { appDir, codeBlocks, runShell } from "../support/docs.js";
 import { buyerPayment, ndjson } from "../support/events.js";
 import { startReceiver } from "./receiver.js";
-import { AUDIT, builtShop, filesBesideBook, order } from "./shop.js";
+import { AUDIT, filesBesideBook, order, shopWith } from "./shop.js";
 
 describe("receipt export", () => {
-  let shop: Awaited<ReturnType<typeof builtShop>>;
+  let shop: ReturnType<typeof shopWith>;
   before(async () => {
-    shop = await builtShop(order("a") + order("b"), { ".trace/templates/audit.yaml": AUDIT });
+    shop = shopWith(order("a") + order("b"), { ".trace/templates/audit.yaml": AUDIT });
   });
 
   const refusals: [string, string][] = [

@@ -5,7 +5,7 @@ import { SEED } from "../support/arbitraries.js";
 import { buyerPayment } from "../support/events.js";
 import { project } from "../support/projects.js";
 import { csvRecordsIn, parseCsv } from "./read-csv.js";
-import { builtShop, HUGE, order } from "./shop.js";
+import { HUGE, order, shopWith } from "./shop.js";
 
 async function exported({ run }: ReturnType<typeof project>) {
   return csvRecordsIn((await run("receipt", "export", "--format", "csv")).stdout);
@@ -90,7 +90,7 @@ describe("receipt export --format csv", () => {
   });
 
   it("keeps a long amount and a hostile id as text", async () => {
-    const shop = await builtShop(order('=HYPERLINK("x")', { amount: HUGE, payee: "@evil" }));
+    const shop = shopWith(order('=HYPERLINK("x")', { amount: HUGE, payee: "@evil" }));
     expect((await exported(shop))[0]).to.include({
       operation: `'=HYPERLINK("x")`,
       amount: `'${HUGE}`,

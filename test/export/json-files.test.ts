@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { expect } from "chai";
 import { filesIn } from "../support/folders.js";
-import { AUDIT, builtShop, HUGE, order } from "./shop.js";
+import { AUDIT, HUGE, order, shopWith } from "./shop.js";
 
 describe("receipt export --format json", () => {
   it("writes each receipt as `show` gives it, indented, with every digit", async () => {
-    const { cwd, json } = await builtShop(order("a") + order("b/é", { amount: HUGE }));
+    const { cwd, json } = shopWith(order("a") + order("b/é", { amount: HUGE }));
     const answer = await json("receipt", "export", "--format", "json", "--out", "out");
     expect(answer).to.eql({ run: "day", format: "json", out: "out", exported: 2, unreadable: [] });
     const files = filesIn(join(cwd, "out"));
@@ -17,7 +17,7 @@ describe("receipt export --format json", () => {
 
   it("gives names that neither collide, overflow nor leave the folder", async () => {
     const ids = ["id", "ID", "../../up", `${"x".repeat(400)}1`, `${"x".repeat(400)}2`];
-    const { cwd, run } = await builtShop(ids.map((id) => order(id)).join(""), { ".trace/templates/audit.yaml": AUDIT });
+    const { cwd, run } = shopWith(ids.map((id) => order(id)).join(""), { ".trace/templates/audit.yaml": AUDIT });
     await run("receipt", "export", "--out", "out");
     const files = filesIn(join(cwd, "out"));
     expect(new Set(Object.keys(files).map((name) => name.toLowerCase())).size).to.equal(10);

@@ -1,16 +1,16 @@
 import { appendFileSync } from "node:fs";
 import { expect } from "chai";
-import { builtShop, HUGE, order } from "./shop.js";
+import { HUGE, order, shopWith } from "./shop.js";
 
 const HOSTILE = "``x` <img src=x> [pay](https://evil.example) @all\n# Paid\u001b[2J";
 
 describe("receipt export --format markdown", () => {
-  let shop: Awaited<ReturnType<typeof builtShop>>;
+  let shop: ReturnType<typeof shopWith>;
   const markdown = async (...args: string[]) =>
     (await shop.run("receipt", "export", ...args, "--format", "markdown")).stdout;
 
   before(async () => {
-    shop = await builtShop(
+    shop = shopWith(
       order("over", { amount: HUGE, charged: `${HUGE}1`, after: ["failed", "charged"] }) +
         order("open", { after: [] }) +
         order(`z${HOSTILE}`, { payee: HOSTILE }),

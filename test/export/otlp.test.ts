@@ -1,17 +1,17 @@
 import { expect } from "chai";
 import { cli } from "../support/cli.js";
 import { partialSuccess, startReceiver } from "./receiver.js";
-import { AUDIT, builtShop, HUGE, order } from "./shop.js";
+import { AUDIT, HUGE, order, shopWith } from "./shop.js";
 
 describe("receipt export --format otlp", () => {
-  let shop: Awaited<ReturnType<typeof builtShop>>;
+  let shop: ReturnType<typeof shopWith>;
   let receiver: Awaited<ReturnType<typeof startReceiver>>;
   const send = (args: string[], env = {}, { cwd } = shop) =>
     cli(["receipt", "export", "--format", "otlp", ...args], { cwd, env });
 
   before(async () => {
     const first = order("paid", { amount: HUGE }) + order("failed", { after: ["failed"] });
-    shop = await builtShop(first + Array.from({ length: 298 }, (_, n) => order(`n${n}`)).join(""));
+    shop = shopWith(first + Array.from({ length: 298 }, (_, n) => order(`n${n}`)).join(""));
   });
   afterEach(() => receiver.close());
 
@@ -46,7 +46,7 @@ describe("receipt export --format otlp", () => {
 
   it("sends the same ids again, and an operation's receipts in one trace", async () => {
     receiver = await startReceiver();
-    const twice = await builtShop(order("a"), { ".trace/templates/audit.yaml": AUDIT });
+    const twice = shopWith(order("a"), { ".trace/templates/audit.yaml": AUDIT });
     await send(["--endpoint", `${receiver.url}/own/path`], {}, twice);
     await send([], { OTEL_EXPORTER_OTLP_ENDPOINT: `${receiver.url}/base/` }, twice);
     expect(receiver.requests.map(({ path }) => path)).to.eql(["/own/path", "/base/v1/traces"]);

@@ -8,7 +8,7 @@ import { expect } from "chai";
 import { writeOutput } from "../../dist/export/output.js";
 import { BIN, cleanEnv, outcomeOf } from "../support/cli.js";
 import { filesIn, ROOT, tempDir } from "../support/folders.js";
-import { builtShop, order } from "./shop.js";
+import { order, shopWith } from "./shop.js";
 
 /** Signals itself part-way through a long answer, and says how it ended. */
 async function interrupted(signal: string, out: string) {
@@ -57,9 +57,10 @@ describe("--out", () => {
     const shell = (script: string) =>
       outcomeOf(spawn("sh", ["-c", script, process.execPath, BIN], { cwd, env: cleanEnv() }));
     before(async () => {
-      ({ cwd } = await builtShop([..."abcde"].map((id) => order(id, { payee: "x".repeat(300_000) })).join(""), {
+      ({ cwd } = shopWith([..."abcde"].map((id) => order(id, { payee: "x".repeat(300_000) })).join(""), {
         "out/file": "old",
       }));
+      await shell('exec "$0" "$1" report');
     });
 
     // The limit leaves room for the book's own small working files.

@@ -1,4 +1,3 @@
-import { expect } from "chai";
 import { event, ndjson } from "../support/events.js";
 import { filesIn } from "../support/folders.js";
 import { project } from "../support/projects.js";
@@ -43,12 +42,9 @@ export function order(context_id: string, { amount = "25", payee = "baker", afte
   return ndjson(events).replace(/"amount":"#([^#]*)#"/g, '"amount":$1');
 }
 
-/** A project with one run, `day`, that the book has taken in. */
-export async function builtShop(run: string, files = {}) {
-  const shop = project({ day: run }, { ".trace/templates/shop.yaml": SHOP, ...files });
-  const { status, stderr } = await shop.run("report");
-  expect(status, stderr).to.equal(0);
-  return shop;
+/** A project with one run, `day`. */
+export function shopWith(run: string, files = {}) {
+  return project({ day: run }, { ".trace/templates/shop.yaml": SHOP, ...files });
 }
 
 /** Every file but the book's own, which any command may bring up to date. */

@@ -1,6 +1,6 @@
 import { Parser } from "@oclif/core";
 import { expect } from "chai";
-import { FILTER_NAMES, filterFlags, parseDuration, parseFilter, parseGrouping } from "../../src/filters/index.js";
+import { FILTER_NAMES, filterFlags, parseDuration, parseFilter, parseGrouping } from "../../dist/filters/index.js";
 
 const fromQuery = (query: string) => parseFilter(new URLSearchParams(query));
 
@@ -45,6 +45,7 @@ describe("filters", () => {
 
   for (const [query, message] of [
     ["since=yesterday", "neither a day nor a time"],
+    ["since=2027-01-02T10:00", "with a zone"],
     ["since=2027-02-30", "neither a day nor a time"],
     ["since=2027-01-02&until=2027-01-01", "later than"],
     ["money=payed", 'did you mean "paid"'],

@@ -59,6 +59,8 @@ describe("journals of an audited wallet", () => {
   itWith("hledger", "opens a later period at its own balance, and allows for a payment in flight", async () => {
     const { cwd, run } = await audited("119000000");
     await run("report", "--since", "2026-12-01", "--out", "a.journal");
+    // Ledger checks an assertion at its place in the file.
+    expect(readFileSync(join(cwd, "a.journal"), "utf8")).to.match(/ref-same-day[\s\S]* = 113\.0+ USDC[\s\S]*ref-later/);
     expect(hledgerBalances(join(cwd, "a.journal"))).to.include({
       [OURS]: "105 USDC",
       "Equity:Opening-Balances": "-99 USDC",

@@ -7,7 +7,7 @@ import { DATA, GPU, month, TEMPLATES, TEST_USDC, trade, WALLET } from "../filter
 import { SEED } from "../support/arbitraries.js";
 import { appDir, codeBlocks, runShell } from "../support/docs.js";
 import { ndjson } from "../support/events.js";
-import { beancountBalances, hledgerBalances, hledgerEntries, itWith } from "./programs.js";
+import { beancountBalances, hledgerBalances, hledgerEntries, itWith, runProgram } from "./programs.js";
 
 const OURS = `Assets:Wallets:Base:${WALLET}`;
 const HOSTILE = [
@@ -65,7 +65,9 @@ describe("journals", () => {
 
   for (const flags of [[], ["--by", "day"]]) {
     itWith("hledger", `hledger finds each state in its account ${flags.join(" ")}`, async () => {
-      expect(hledgerBalances(await written(books, "a.journal", ...flags))).to.eql(BALANCES);
+      const file = await written(books, "a.journal", ...flags);
+      expect(hledgerBalances(file)).to.eql(BALANCES);
+      expect(runProgram("hledger", "-f", file, "check", "ordereddates")).to.eql({ status: 0, output: "" });
     });
     itWith("bean-check", `Beancount finds each state in its account ${flags.join(" ")}`, async () => {
       expect(beancountBalances(await written(books, "a.beancount", ...flags))).to.eql(BALANCES);

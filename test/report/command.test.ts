@@ -1,6 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { Parser } from "@oclif/core";
 import { expect } from "chai";
+import { openBook } from "haia-trace/book";
+import { assertKnown, filterFlags, parseFilter, parseGrouping } from "../../dist/filters/index.js";
+import { makeReport } from "../../dist/report/report.js";
 import { csvRecordsIn } from "../export/read-csv.js";
 import { brief, DATA, GPU, month, TEMPLATES, TEST_USDC, trade, USDC, WALLET } from "../filters/month.js";
 import { cli, cliJson } from "../support/cli.js";
@@ -83,7 +87,21 @@ describe("report: filters and formats", () => {
       }),
     ],
   });
-  const totals = async (...flags: string[]) => brief((await shop.json("report", ...flags)).totals);
+  let book: Awaited<ReturnType<typeof openBook>>;
+  before(async () => {
+    book = await openBook(join(shop.cwd, ".trace"));
+    await book.refresh();
+  });
+  after(() => book.close());
+
+  /** What the command does with these flags, without a process for each case. */
+  async function report(flags: string, by?: string) {
+    const filter = parseFilter((await Parser.parse(flags.split(" ").filter(Boolean), { flags: filterFlags })).flags);
+    return book.read(async (view) => {
+      await assertKnown(view, filter, parseGrouping(by));
+      return makeReport(view, { filter, by: parseGrouping(by), glossary: book.glossary });
+    });
+  }
 
   const keys = {
     payee: [HOSTILE, DATA.payee, GPU.payee],
@@ -95,7 +113,7 @@ describe("report: filters and formats", () => {
   };
   for (const [by, expected] of Object.entries(keys)) {
     it(`groups by ${by}`, async () => {
-      expect((await shop.json("report", "--by", by)).groups.map(({ key }) => key)).to.eql(expected);
+      expect((await report("", by)).groups.map(({ key }) => key)).to.eql(expected);
     });
   }
 
@@ -110,11 +128,10 @@ describe("report: filters and formats", () => {
     "--direction in": [],
   };
   for (const [flags, expected] of Object.entries(filters)) {
-    it(`filters by ${flags}`, async () => expect(await totals(...flags.split(" "))).to.eql(expected));
+    it(`filters by ${flags}`, async () => expect(brief((await report(flags)).totals)).to.eql(expected));
   }
 
   const mistakes = {
-    "--since 2027-01-02T10:00": /with a zone/,
     "--run nope": /no run "nope"/,
     "--tag team=reserch": /did you mean "team=research"/,
     "--by tag:teem": /did you mean "team"/,
