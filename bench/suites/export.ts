@@ -26,8 +26,15 @@ export const run: Suite = async (bench) => {
     const minute = ["--since", "2026-11-02T08:00Z", "--until", "2026-11-02T08:01Z"];
     await measure("list, one minute", "list", ...minute);
     await measure("export --format markdown, one minute", "export", "--format", "markdown", ...minute);
-    const claim = ["--finding", "unknown", "--resource-host", "api3.example.com"];
-    await measure("export --format csv, a claim to one of 24 vendors", "export", "--format", "csv", ...claim);
+    await measure(
+      "export --format csv, one of 24 vendors",
+      "export",
+      "--format",
+      "csv",
+      "--resource-host",
+      "api3.example.com",
+    );
+    await measure("export --format csv, a claim for a tenth", "export", "--format", "csv", "--finding", "unknown");
     const receiver = spawn(process.execPath, ["--eval", RECEIVER]);
     try {
       const [port] = await once(receiver.stdout, "data");
