@@ -214,6 +214,12 @@ export interface Rejection {
   message: string;
 }
 
+/** Events for one run. */
+export interface Delivery {
+  run: string;
+  events: readonly (TraceEvent | string)[];
+}
+
 export interface Appended {
   accepted: number;
   duplicates: number;
@@ -254,6 +260,8 @@ export interface BookWriter extends BookView {
    * given as its JSON, which keeps long numbers exact.
    */
   append(run: string, events: readonly (TraceEvent | string)[]): Promise<Appended>;
+  /** As `append` for each in turn, but much faster. */
+  appendAll(deliveries: readonly Delivery[]): Promise<Appended[]>;
   remember(name: string, value: unknown): Promise<void>;
   /** Closes findings, and records that as events. */
   acknowledge(ids: readonly string[], note?: string): Promise<Finding[]>;

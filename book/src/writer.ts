@@ -1,6 +1,6 @@
 import { createRecorder } from "@haia-trace/core";
 import { safeText } from "@haia-trace/core/text";
-import type { BookWriter, Finding } from "./contract.js";
+import type { Appended, BookWriter, Finding } from "./contract.js";
 import { BookError } from "./errors.js";
 import { appendEvents } from "./intake/append.js";
 import { ACKNOWLEDGED } from "./packs/vocabulary.js";
@@ -17,9 +17,10 @@ export function createWriter(context: Context): BookWriter {
   let update: Update | undefined;
   const writer: BookWriter = {
     ...createView(context),
-    async append(run, events) {
+    append: async (run, events) => (await writer.appendAll([{ run, events }]))[0] as Appended,
+    async appendAll(deliveries) {
       update ??= await Update.begin(sql, rules);
-      return appendEvents(update, run, events);
+      return appendEvents(update, deliveries);
     },
     remember: (name, value) => remember(sql, name, value),
     acknowledge: (ids, note) => acknowledge(writer, ids, note),

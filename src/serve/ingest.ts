@@ -1,4 +1,4 @@
-import type { Book, BookWriter, Glossary, Sql } from "@haia-trace/book";
+import type { Book, BookWriter, Delivery, Glossary, Sql } from "@haia-trace/book";
 import { TraceError } from "@haia-trace/core";
 import {
   decodeCpBatch,
@@ -23,19 +23,26 @@ export interface IngestAnswer {
 
 type Received = ReceivedEvent | Issue;
 
+interface Batch {
+  events: Received[];
+  writerId: string | undefined;
+  isWitness: boolean;
+}
+
 /** The events of a request that one agent sent for one run, and where each stood in the request. */
 interface Part {
   agent: string;
   run: string;
   events: ReceivedEvent["event"][];
   indexes: number[];
+  answer: IngestAnswer;
 }
 
 /** Of all the bodies that are being read or wait for their commit. */
 const MOST_BYTES_HELD = 2 * MOST_BYTES_A_REQUEST;
 
 export function createIngest(book: Book): (exchange: Exchange, grant: Grant) => Promise<IngestAnswer> {
-  const commit = createSharedCommits(book);
+  const commit = createSharedCommits(book, (writer, batches: Batch[]) => appendBatches(writer, batches, book.glossary));
   let heldByAll = 0;
 
   return async (exchange, grant) => {
@@ -47,12 +54,9 @@ export function createIngest(book: Book): (exchange: Exchange, grant: Grant) => 
       held += bytes;
     }
     try {
-      const received = decode(await readBody(exchange, MOST_BYTES_A_REQUEST, admit));
+      const events = decode(await readBody(exchange, MOST_BYTES_A_REQUEST, admit));
       const writerId = exchange.req.header(WRITER_HEADER)?.slice(0, 64);
-      // Screened in the transaction, where the glossary knows of a template that was added a moment ago.
-      return await commit(received.length, (writer) =>
-        append(writer, grant.witness ? received : withoutProof(received, book.glossary), writerId),
-      );
+      return await commit({ events, writerId, isWitness: grant.witness });
     } finally {
       heldByAll -= held;
     }
@@ -77,14 +81,17 @@ function withoutProof(items: Received[], glossary: Glossary): Received[] {
   });
 }
 
-function partsOf(items: Received[], writerId: string | undefined): Part[] {
+function partsOf(items: Received[], writerId: string | undefined, answer: IngestAnswer): Part[] {
   const parts = new Map<string, Part>();
   for (const [index, item] of items.entries()) {
-    if ("code" in item) continue;
-    const agent = item.agent ?? "anonymous";
-    const run = item.run ?? (writerId ? `${agent}-${writerId}` : agent);
+    if ("code" in item) {
+      answer.rejections.push({ index, issues: [item] });
+      continue;
+    }
+    const agent = storable(item.agent ?? "anonymous");
+    const run = storable(item.run ?? (writerId ? `${agent}-${writerId}` : agent));
     const name = `${agent.length} ${agent}${run}`;
-    const part = parts.get(name) ?? { agent, run, events: [], indexes: [] };
+    const part = parts.get(name) ?? { agent, run, events: [], indexes: [], answer };
     parts.set(name, part);
     part.events.push(item.event);
     part.indexes.push(index);
@@ -92,26 +99,45 @@ function partsOf(items: Received[], writerId: string | undefined): Part[] {
   return [...parts.values()];
 }
 
-async function append(writer: BookWriter, items: Received[], writerId: string | undefined): Promise<IngestAnswer> {
-  const refused = items.flatMap((item, index) => ("code" in item ? [{ index, issues: [item] }] : []));
-  const answer: IngestAnswer = { accepted: 0, duplicates: 0, rejections: refused };
-  for (const part of partsOf(items, writerId)) {
-    const { accepted, duplicates, rejections } = await writer.append(await runOf(writer.sql, part), part.events);
+/** Proof is screened here, in the transaction, where the glossary knows of a template that was added a moment ago. */
+async function appendBatches(writer: BookWriter, batches: Batch[], glossary: Glossary): Promise<IngestAnswer[]> {
+  const answers = batches.map((): IngestAnswer => ({ accepted: 0, duplicates: 0, rejections: [] }));
+  const parts = batches.flatMap(({ events, writerId, isWitness }, at) =>
+    partsOf(isWitness ? events : withoutProof(events, glossary), writerId, answers[at] as IngestAnswer),
+  );
+  const results = await writer.appendAll(await deliveriesOf(writer.sql, parts));
+  for (const [at, { accepted, duplicates, rejections }] of results.entries()) {
+    const { answer, indexes } = parts[at] as Part;
     answer.accepted += accepted;
     answer.duplicates += duplicates;
-    for (const { index, ...issue } of rejections) {
-      answer.rejections.push({ index: part.indexes[index] as number, issues: [issue] });
-    }
+    for (const { index, ...issue } of rejections)
+      answer.rejections.push({ index: indexes[index] as number, issues: [issue] });
   }
-  answer.rejections.sort((left, right) => left.index - right.index);
-  return answer;
+  for (const { rejections } of answers) rejections.sort((left, right) => left.index - right.index);
+  return answers;
 }
 
 /** Two agents may give their runs one name, and an `op-1` in each. The second one's run is then `RUN@AGENT`. */
-async function runOf(sql: Sql, { run, agent }: Part): Promise<string> {
-  // Compared in SQL, where a name that is not valid Unicode is the same as when it was stored.
-  const query = "SELECT CASE WHEN agent = ? THEN 1 ELSE 0 END AS same FROM serve_runs WHERE run = ?";
-  const [first] = await sql.all<{ same: number }>(query, agent, run);
-  if (!first) await sql.insert("serve_runs", ["run", "agent"], [[run, agent]]);
-  return first?.same === 0 ? `${run}@${agent}` : run;
+async function deliveriesOf(sql: Sql, parts: Part[]): Promise<Delivery[]> {
+  const names = parts.map(({ run }) => run);
+  const known = await sql.all<{ run: string; agent: string }>(
+    "SELECT run, agent FROM serve_runs WHERE run IN (?)",
+    names,
+  );
+  const firstAgents = new Map(known.map(({ run, agent }) => [run, agent]));
+  const fresh = parts.filter(({ run, agent }) => !firstAgents.has(run) && firstAgents.set(run, agent));
+  await sql.insert(
+    "serve_runs",
+    ["run", "agent"],
+    fresh.map(({ run, agent }) => [run, agent]),
+  );
+  return parts.map(({ run, agent, events }) => ({
+    run: firstAgents.get(run) === agent ? run : `${run}@${agent}`,
+    events,
+  }));
+}
+
+/** A name as any database gives it back. */
+function storable(name: string): string {
+  return name.replace(/[\0\p{Cs}]/gu, "\ufffd");
 }

@@ -3,6 +3,7 @@ import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "chai";
+import { openBook } from "haia-trace/book";
 import { POSTGRES_PASSWORD, sharedPostgres } from "../support/postgres.js";
 import { DATABASES, eventually, IS_SOAK, newSite, onWire, payment, type Server, startServe } from "./support.js";
 
@@ -83,6 +84,31 @@ describe("serve under faults", () => {
     await expectExactly(BATCHES + 1, replicas[1]);
     expect(await Promise.all(replicas.map(({ stop }) => stop()))).to.eql([0, 0]);
     expect(replicas[0].log()).to.contain("PostgreSQL at").and.not.contain(POSTGRES_PASSWORD);
+  });
+
+  it("keeps apart, in one commit, the answers to batches that repeat and contradict each other", async function () {
+    const site = await newSite("SQLite", this);
+    const book = await openBook(site.dir);
+    const [first, second, third] = payment();
+    const results = await book.write((writer) =>
+      writer.appendAll([
+        { run: "a", events: [first, "{", second] },
+        { run: "b", events: [second, third] },
+        { run: "a", events: [{ ...third, event_type: "x402.payment.failed" }] },
+      ]),
+    );
+    const outcomes = results.map(({ accepted, duplicates, rejections }) => [
+      accepted,
+      duplicates,
+      rejections.map(({ index }) => index),
+    ]);
+    expect(outcomes).to.eql([
+      [2, 0, [1]],
+      [1, 1, []],
+      [0, 0, [0]],
+    ]);
+    expect((await book.totals()).map(({ state, count }) => [state, count])).to.eql([["paid", 1]]);
+    await book.close();
   });
 
   it("acknowledges nothing that a full disk did not take", async function () {

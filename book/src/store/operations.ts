@@ -76,7 +76,7 @@ export class Operations {
     const namesOf = (some: typeof parts): string[] => distinct(some, ({ name }) => name);
     const local = parts.filter(({ is_global }) => !is_global);
     const found = [await select("name IN (?)", namesOf(parts.filter(({ is_global }) => is_global)))];
-    for (const [run, own] of groupBy(local, (part) => this.#scopeOf(part.run))) {
+    for (const [run, own] of groupBy(local, (part) => this.scopeOf(part.run))) {
       const runs = this.#joined.get(run);
       // With a list of runs, "+ 0" keeps the database from looking up every name in every run.
       found.push(await select(`name IN (?) AND run ${runs ? "+ 0" : ""} IN (?)`, namesOf(own), runs ?? [run]));
@@ -119,7 +119,7 @@ export class Operations {
     }
   }
 
-  #scopeOf(run: number): number {
+  scopeOf(run: number): number {
     return this.#joined.get(run)?.[0] ?? run;
   }
 
@@ -129,10 +129,10 @@ export class Operations {
     const mergedInto = new Map<number, number>();
     const rootOf = (scope: number): number => (mergedInto.has(scope) ? rootOf(mergedInto.get(scope) as number) : scope);
     for (const copies of groupBy(namesakes, ({ opening }) => opening).values()) {
-      const [root, ...others] = distinct(copies, ({ run }) => rootOf(this.#scopeOf(run)));
+      const [root, ...others] = distinct(copies, ({ run }) => rootOf(this.scopeOf(run)));
       for (const other of others) mergedInto.set(other, root as number);
     }
-    return [...groupBy(namesakes, ({ run }) => rootOf(this.#scopeOf(run))).values()];
+    return [...groupBy(namesakes, ({ run }) => rootOf(this.scopeOf(run))).values()];
   }
 
   #gather(
@@ -170,6 +170,6 @@ export class Operations {
   }
 }
 
-function placesOf({ places }: Part): number[] {
+export function placesOf({ places }: Part): number[] {
   return places.split(",").map(Number);
 }

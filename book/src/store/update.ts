@@ -1,7 +1,7 @@
 import { judgeOperation } from "../judge/operation.js";
 import type { Rules } from "../judge/rules.js";
 import type { Side } from "../judge/side.js";
-import { pagesOf } from "../keys.js";
+import { groupBy, pagesOf } from "../keys.js";
 import type { Sql, SqlParameter } from "../sql/database.js";
 import { nextId, recall, remember } from "../sql/schema.js";
 import type { Batch } from "./batch.js";
@@ -53,13 +53,22 @@ export class Update {
     return first;
   }
 
-  async addParts({ run, parts, tally, challenges, acknowledgements }: Batch, firstBlock: number): Promise<void> {
-    const judged = parts
-      .filter(({ sides }) => sides)
-      .map(({ name, is_global, opening }) => ({ name, is_global, opening, run }));
-    const known = new Set((await this.operations.relativesOf(judged)).map(({ name }) => name));
+  addParts(batch: Batch, firstBlock: number): Promise<void> {
+    return this.addAllParts([[batch, firstBlock]]);
+  }
+
+  async addAllParts(batches: readonly [batch: Batch, firstBlock: number][]): Promise<void> {
+    const parts = batches.flatMap(([{ run, parts }, firstBlock]) =>
+      parts.map((part) => ({ ...part, run, firstBlock })),
+    );
+    const known = new Set(
+      (await this.operations.relativesOf(parts.filter(({ sides }) => sides))).map(({ name }) => name),
+    );
+    // A part is not its whole operation if another of these batches has one too.
+    if (batches.length > 1)
+      for (const [name, { length }] of groupBy(parts, ({ name }) => name)) if (length > 1) known.add(name);
     const fresh: Side[] = [];
-    const rows = parts.map(({ name, is_global, opening, places, sides }) => {
+    const rows = parts.map(({ name, run, is_global, opening, places, sides, firstBlock }) => {
       const id = this.#next.part++;
       // Most operations begin and end within a batch, and need not be read again.
       if (sides && !known.has(name)) fresh.push(...this.#numbered(sides, id));
@@ -70,16 +79,16 @@ export class Update {
     await this.sql.insert(
       "challenges",
       ["at", "event", "run", "resource", "is_answer"],
-      challenges,
+      batches.flatMap(([{ challenges }]) => challenges),
       "ON CONFLICT DO NOTHING",
     );
     await this.sql.insert(
       "acknowledgements",
       ["finding", "run", "at", "note"],
-      acknowledgements,
+      batches.flatMap(([{ acknowledgements }]) => acknowledgements),
       "ON CONFLICT DO NOTHING",
     );
-    this.payments.tallies.of([run]).merge(tally);
+    for (const [{ run, tally }] of batches) this.payments.tallies.of([run]).merge(tally);
     await this.payments.replace([], fresh);
   }
 
