@@ -1,4 +1,4 @@
-import type { Book, BookView, BookWriter, Glossary } from "./contract.js";
+import type { Book, BookView, BookWriter, Glossary, RefreshOptions } from "./contract.js";
 import { BookError } from "./errors.js";
 import { FolderIntake, type IntakeOptions } from "./intake/folder.js";
 import { takeInOldStore } from "./intake/format-1.js";
@@ -73,8 +73,8 @@ export class OpenBook implements Book {
   readonly receipts: Book["receipts"] = (filter, page) => this.#stream((view) => view.receipts(filter, page));
   readonly append: Book["append"] = (run, events) => this.write((writer) => writer.append(run, events));
 
-  refresh(paths?: readonly string[]): Promise<void> {
-    return this.takeIn({ paths });
+  refresh(paths?: readonly string[], options?: RefreshOptions): Promise<void> {
+    return this.takeIn({ ...options, paths });
   }
 
   takeIn(options: IntakeOptions): Promise<void> {

@@ -285,6 +285,11 @@ export interface Glossary {
   isRoutine(eventType: string): boolean;
 }
 
+export interface RefreshOptions {
+  /** Look at the given files alone, for a caller who knows that no other has changed. */
+  only?: boolean;
+}
+
 /** An open book. Each question first takes in whatever is new in the trace folder. */
 export interface Book extends Omit<BookView, "sql"> {
   /** The trace folder. */
@@ -292,7 +297,7 @@ export interface Book extends Omit<BookView, "sql"> {
   readonly database: Database;
   readonly glossary: Glossary;
   /** Takes in what is new in the trace folder and in these other run files, and judges what that changes. */
-  refresh(paths?: readonly string[]): Promise<void>;
+  refresh(paths?: readonly string[], options?: RefreshOptions): Promise<void>;
   /** Several questions about the book as it stands at one moment. It does not refresh. */
   read<Result>(work: (view: BookView) => Promise<Result>): Promise<Result>;
   /** One transaction, synced to disk when it resolves. It does not refresh. */

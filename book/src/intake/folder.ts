@@ -2,9 +2,10 @@ import { readdirSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { codeOf, compareText, messageOf } from "@haia-trace/core/adapter";
 import { runStartTime } from "@haia-trace/core/file";
+import type { RefreshOptions } from "../contract.js";
 import { isFaultOfFile } from "../errors.js";
 import type { Rules } from "../judge/rules.js";
-import { fromColumn } from "../keys.js";
+import { fromColumn, toColumn } from "../keys.js";
 import type { Sql } from "../sql/database.js";
 import { nextId } from "../sql/schema.js";
 import { EVENTS_FOLDER, runAt } from "../store/runs.js";
@@ -16,7 +17,7 @@ import { IdIndex } from "./id-index.js";
 import { ReaderPool } from "./reader-pool.js";
 import { isRotated, isRunFile, RunFile, stampOf, stemOf } from "./run-file.js";
 
-export interface IntakeOptions {
+export interface IntakeOptions extends RefreshOptions {
   /** Run files to take in besides those of the trace folder. They are read even if their run was forgotten. */
   paths?: readonly string[];
   /** Whether to go on past the bad lines of a file, given by its path from the trace folder. */
@@ -122,7 +123,13 @@ export class FolderIntake {
   async #changedFiles(sql: Sql, options: IntakeOptions): Promise<string[]> {
     const { folder } = this.#store;
     const named = new Set(options.paths?.map((path) => pathFrom(folder, path)));
-    const rows = await sql.all<{ path: string; stamp: string }>("SELECT path, stamp FROM files WHERE path <> ''");
+    const [which, ...names] = options.only
+      ? (["IN (?)", [...named].map((path) => toColumn(path))] as const)
+      : ["<> ''"];
+    const rows = await sql.all<{ path: string; stamp: string }>(
+      `SELECT path, stamp FROM files WHERE path ${which}`,
+      ...names,
+    );
     const stamps = new Map(rows.map(({ path, stamp }) => [fromColumn(path), stamp]));
     const noted = new Map((await readFileStates(sql, "notes IS NOT NULL")).map((state) => [state.path, state]));
     const elsewhere = [...stamps.keys()].filter(
@@ -135,7 +142,7 @@ export class FolderIntake {
       if ((isForgotten && named.has(path)) || (problem && options.skipsBadLines?.(path))) return true;
       return stats.isFile() && stampOf(stats) !== stamps.get(path);
     };
-    return [...new Set([...listEvents(folder).runs, ...elsewhere, ...named])]
+    return [...(options.only ? named : new Set([...listEvents(folder).runs, ...elsewhere, ...named]))]
       .filter(isChanged)
       .map((path) => ({ path, stem: stemOf(path), rotated: Number(isRotated(path)) }))
       .sort(
