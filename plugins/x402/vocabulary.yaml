@@ -39,6 +39,10 @@ events:
     roles: [client]
     meaning: The paid request was about to leave. Its hash covers the method, the whole URL and the body.
     fields: [request.method, request.hash, request.payer, resource.url, *labels]
+  x402.payment.permitted:
+    roles: [client]
+    meaning: The payment was signed under a permit, which allows up to this amount.
+    fields: [permit.id, permit.amount]
   x402.payment.creation_failed:
     roles: [client]
     meaning: The buyer did not sign a payment.

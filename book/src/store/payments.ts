@@ -7,6 +7,7 @@ import { distinct } from "../keys.js";
 import type { Sql } from "../sql/database.js";
 import { FindingTable } from "./findings.js";
 import { MovementTable } from "./movements.js";
+import { PermitFindings } from "./permits.js";
 import { keysOf, type SideKeys, SideTable } from "./sides.js";
 import { TallyChanges } from "./tallies.js";
 
@@ -18,6 +19,7 @@ export class Payments {
   readonly #rules: Rules;
   readonly #movements: MovementTable;
   readonly #findings: FindingTable;
+  readonly #permits: PermitFindings;
 
   constructor(sql: Sql, rules: Rules) {
     this.#sql = sql;
@@ -25,6 +27,7 @@ export class Payments {
     this.sides = new SideTable(sql, rules);
     this.#movements = new MovementTable(sql, this.sides);
     this.#findings = new FindingTable(sql, rules, this.sides);
+    this.#permits = new PermitFindings(sql, rules, this.sides, this.#findings);
   }
 
   /** Replaces the sides of some operations, and works out again each payment that the old or the new ones touch. */
@@ -45,6 +48,7 @@ export class Payments {
     await this.#movements.insert(payments, await this.sides.insert(fresh, keys));
     await this.#findings.insert(payments.flatMap((payment) => findingsOfPayment(payment, this.#rules)));
     await this.#findings.insert(findingsOfPurchases(payments, this.#rules));
+    await this.#permits.judge(payments);
 
     for (const side of keys.keys()) this.#findings.stir(side);
     for (const side of old) this.tallies.of(side.runs).add(side, -1);

@@ -148,6 +148,21 @@ checks:
       value: { event: x402.payment.submitted, role: client, field: payment.valid_before }
       limit: { max: [{ event: chain.authorization.expired, field: valid_before }] }
     explanation: the nonce was signed again, with a later deadline than the one that passed
+  - id: within-permit
+    at_most:
+      value: { event: "chain.transfer.*", field: amount }
+      limit: &permitted { event: x402.payment.permitted, role: client, field: permit.amount }
+    explanation: the chain moved more than the permit allows
+    finding: over_permit
+    next_step: &over_permit
+      - text: Ask {payee} to refund what the permit did not allow, or have the difference approved.
+  - id: reported-within-permit
+    at_most:
+      value: { event: x402.payment.responded, role: client, field: settle.amount }
+      limit: *permitted
+    explanation: the seller reports more than the permit allows
+    finding: over_permit
+    next_step: *over_permit
 
 money:
   direction: out
@@ -196,8 +211,11 @@ money:
       holds: [deadline-passed]
       # An unused nonce proves nothing about a mechanism that does not spend that nonce.
       unless: [{ event: "x402.*", role: client, where: { payment.kind: [permit, delegation, gateway, voucher, other] } }]
-    - { state: unknown, when: [{ event: chain.transfer.missing }, { event: chain.transfer.mismatched }] }
-    - { state: unknown, broken: [within-signed-amount, exact-amount, signed-network, signed-payer] }
+    # Once the seller's word is in doubt, so is its amount: all that was signed for may go.
+    - state: unknown
+      when: [{ event: chain.transfer.missing }, { event: chain.transfer.mismatched }]
+      amount: &signed [{ event: x402.payment.submitted, role: client, field: requirements.amount }]
+    - { state: unknown, broken: [within-signed-amount, exact-amount, signed-network, signed-payer], amount: *signed }
     - { state: paid, when: [{ event: chain.transfer.seen }] }
     # A buyer does not see a later capture or void.
     - state: held
