@@ -1,0 +1,1 @@
+export * from "@haia-trace/x402/guard";
