@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import type { Book } from "@haia-trace/book";
 import { messageOf } from "@haia-trace/core/errors";
 import { openBookWith } from "@haia-trace/kit/book";
@@ -28,6 +29,8 @@ export interface Serving {
 const LONGEST_STOP_MS = 25_000;
 
 export async function startServing({ host, port, wantsLink, ...upkeep }: ServeSettings): Promise<Serving> {
+  // On a large machine V8 lets garbage grow to several times the live heap before it collects.
+  setFlagsFromString("--heap-growing-percent=30");
   // Checked here, where a wrong setting can still stop the command.
   if (upkeep.alerts) (await import("./alerts/endpoint.js")).createEndpoint(upkeep.alerts);
 

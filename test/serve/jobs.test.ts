@@ -1,6 +1,9 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
+import { stopAll } from "../plugins/x402/support/cleanup.js";
+import { startLedger } from "../plugins/x402/support/ledger.js";
+import { cli } from "../support/cli.js";
 import { tempDir } from "../support/folders.js";
 import { eventually, newSite, startServe } from "./support.js";
 
@@ -31,6 +34,21 @@ export default () => [
 ];`;
 
 describe("a plugin's jobs", () => {
+  afterEach(stopAll);
+
+  it("include x402's, which asks the chain when HAIA_TRACE_RPC is set", async function () {
+    const [site, ledger] = await Promise.all([newSite("SQLite", this), startLedger()]);
+    await ledger.settle(await ledger.sign(1));
+    await ledger.chain.pass(1);
+    const { stdout } = await cli(["book", "export", "--dir", ledger.dir]);
+    mkdirSync(join(site.dir, "events"));
+    writeFileSync(join(site.dir, "events/run.ndjson"), stdout);
+    const server = await startServe(site, { env: { HAIA_TRACE_RPC: ledger.chain.url } });
+    await eventually("the job", async () => (await server.get("/metrics")).includes('{name="x402 reconcile"}'));
+    expect((await server.get("/v1/report")).totals[0]).to.include({ state: "paid", verified: 1 });
+    expect(await server.stop()).to.equal(0);
+  });
+
   it("run on one replica at a time, and one that fails is a finding until it succeeds", async function () {
     const site = await newSite("PostgreSQL", this);
     const manifest = { name: "jobs", version: "1.0.0", type: "module", oclif: { hooks: { serve_jobs: "./hook.js" } } };

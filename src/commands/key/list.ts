@@ -8,7 +8,7 @@ export default class KeyList extends TraceCommand {
 
   async run(): Promise<void> {
     const { flags } = await this.parse(KeyList);
-    const keys = await withBook(this.config, flags, (book) => listKeys(book.database));
+    const keys = await withBook(this.config, flags, (book) => listKeys(book.database), { onlyReads: true });
     if (flags.json) return printJson({ keys });
     if (keys.length === 0) return print("No keys yet. `haia-trace key create --scope ingest` makes one.");
     const rows = keys.map(({ id, scope, witness, created_at, revoked_at, name }) => [
