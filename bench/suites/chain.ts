@@ -1,9 +1,8 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Rpc } from "@haia-trace/kit/rpc";
-import { stopAll } from "../../test/plugins/x402/support/cleanup.js";
-import { startLedger } from "../../test/plugins/x402/support/ledger.js";
-import { provider } from "../../test/plugins/x402/support/providers.js";
 import { generateEvents } from "../generate.js";
 import { type Bench, BIN, compare, type Suite, timeCall, timeNode } from "../harness.js";
 
@@ -13,6 +12,10 @@ const BLOCKS_BETWEEN_PAYMENTS = 10;
 
 /** Real payments on anvil, each heard of and in a block of its own. */
 async function withKnownTransactions({ report }: Bench, provided: string, logRange?: number): Promise<void> {
+  // Loaded late: a child's peak memory starts from its parent's, and these bring the Solidity compiler.
+  const { startLedger } = await import("../../test/plugins/x402/support/ledger.js");
+  const { provider } = await import("../../test/plugins/x402/support/providers.js");
+  const { stopAll } = await import("../../test/plugins/x402/support/cleanup.js");
   const ledger = await startLedger();
   const transactions: string[] = [];
   for (const payment of await ledger.sign(PAYMENTS, { maxTimeoutSeconds: 86_400 })) {
@@ -39,6 +42,7 @@ async function withKnownTransactions({ report }: Bench, provided: string, logRan
       for (const hash of transactions) await rpc.call("eth_getTransactionReceipt", hash);
     }),
   });
+  stopAll();
 }
 
 /** A run in which the chain has already decided every payment. */
@@ -64,14 +68,19 @@ function writeDecidedRun(dir: string, events: number): void {
   closeSync(file);
 }
 
-export const run: Suite = async (bench) => {
-  await withKnownTransactions(bench, "under a 10-block cap on logs", 10);
-  await withKnownTransactions(bench, "with no cap");
-  const { chain } = await startLedger();
+/** With nothing open, the chain's id is all that an endpoint is asked. */
+const CHAIN_ID_SERVER = `
+  const server = require("node:http").createServer((request, response) => response.end('{"id":0,"result":"0x2105"}'));
+  server.listen(0, "127.0.0.1", () => console.log(server.address().port));`;
+
+async function withNothingOpen(bench: Bench): Promise<void> {
+  const server = spawn(process.execPath, ["-e", CHAIN_ID_SERVER], { stdio: ["ignore", "pipe", "inherit"] });
+  process.once("exit", () => server.kill());
+  const url = `http://127.0.0.1:${Number((await once(server.stdout, "data")).join())}`;
   for (const events of bench.sizes) {
     const dir = join(bench.scratch, `chain-${events}`);
     writeDecidedRun(dir, events);
-    const reconcile = [BIN, "x402", "reconcile", "--dir", dir, "--rpc", chain.url];
+    const reconcile = [BIN, "x402", "reconcile", "--dir", dir, "--rpc", url];
     timeNode(reconcile);
     bench.report({
       work: `x402 reconcile: nothing open among ${events.toLocaleString("en")} events in the book`,
@@ -83,5 +92,11 @@ export const run: Suite = async (bench) => {
       )),
     });
   }
-  stopAll();
+  server.kill();
+}
+
+export const run: Suite = async (bench) => {
+  await withNothingOpen(bench);
+  await withKnownTransactions(bench, "under a 10-block cap on logs", 10);
+  await withKnownTransactions(bench, "with no cap");
 };

@@ -18,7 +18,7 @@ const lot = fc.record({
   isOtherWay: fc.boolean(),
 });
 const story = fc.record({
-  lots: fc.array(lot, { minLength: 80, maxLength: 80 }),
+  lots: fc.array(lot, { minLength: 110, maxLength: 110 }),
   logRange: fc.constantFrom(5, 10, 500),
   batchSize: fc.constantFrom(3, 10, 100),
   throttledEvery: fc.integer({ min: 40, max: 80 }),
