@@ -9,12 +9,16 @@ const CONNECT_TIMEOUT_MS = 30_000;
 /** Any number that other users of the database are unlikely to pick: "haia" in ASCII. */
 const WRITERS_LOCK = 0x68616961;
 
-const BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+// Compiling a query takes longer than ours run.
+const BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = off";
 
 // Read committed, so that the writer sees what was committed while it waited for the lock.
 // The timeout frees the lock of a machine that vanished without closing its connection.
+// A writer looks rows up by long lists of keys, for which the planner would scan whole tables.
 const BEGIN_WRITE = `
   BEGIN ISOLATION LEVEL READ COMMITTED;
+  SET LOCAL enable_seqscan = off;
+  SET LOCAL jit = off;
   SET LOCAL idle_in_transaction_session_timeout = '2min';
   SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
   SELECT pg_advisory_xact_lock(${WRITERS_LOCK})`;
