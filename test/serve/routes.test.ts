@@ -66,7 +66,7 @@ for (const database of DATABASES) {
 
       mkdirSync(join(site.dir, "events"), { recursive: true });
       writeFileSync(join(site.dir, "events/first.ndjson"), ndjson(events));
-      const { totals, unreadable } = await server.get("/v1/report?run=first");
+      const { totals, unreadable } = await server.get("/v1/report?run=first&tag=agent=once");
       expect([totals.map(({ amount }) => amount), unreadable]).to.eql([["10000"], []]);
     });
 
