@@ -1,4 +1,4 @@
-import { comparisonKey } from "@haia-trace/core/adapter";
+const HEX = /^0x[0-9a-f]+$/;
 
 /** 53 bits, for indexes. Books store these, so the function must never change. */
 export function hashText(text: string): number {
@@ -16,7 +16,8 @@ export function hashText(text: string): number {
 
 /** `0x` hex is the same in either case. Unlike an amount, an id of "007" is not "7". */
 export function identityKey(text: string): string {
-  return text.startsWith("0x") ? String(comparisonKey(text)) : text;
+  const lower = text.startsWith("0x") ? text.toLowerCase() : text;
+  return lower === text || HEX.test(lower) ? lower : text;
 }
 
 const UNSTORABLE = /[\\\0\p{Cs}]/u;

@@ -17,7 +17,7 @@ import type { Progress } from "./file-state.js";
 
 /** A run's file as it was written, or as logrotate left it: numbered or dated, and perhaps compressed. */
 const RUN_FILE = /^(.+)\.(?:ndjson|jsonl)((?:[.-]\d[\dT:._-]*)?(?:\.gz)?)$/i;
-const STRETCH_BYTES = 2 * 1024 * 1024;
+const STRETCH_BYTES = 4 * 1024 * 1024;
 const SAMPLE_BYTES = 64 * 1024;
 /** A longer file that has only grown is checked by its end, so that reading on costs what is new. */
 const MOST_BYTES_RECHECKED = 64 * 1024 * 1024;

@@ -1,7 +1,7 @@
 import { linesOf, readRunBlocks, type Stretch } from "@haia-trace/core/file";
 import { readLineParts } from "@haia-trace/core/internal";
 import type { Rules } from "../judge/rules.js";
-import { type Arrival, type Batch, makeBatch } from "../store/batch.js";
+import { type Batch, BatchMaker } from "../store/batch.js";
 import type { LineNote } from "./file-state.js";
 
 export interface StretchTask extends Stretch {
@@ -22,7 +22,7 @@ export interface ReadStretch {
 
 /** Parses, checks, compresses and judges whole lines of a run file. This is the book's one reader of runs. */
 export function readStretch(task: StretchTask, rules: Rules): ReadStretch {
-  const arrivals: Arrival[] = [];
+  const batch = new BatchMaker(task.run, rules, task.named);
   const [torn, bad]: [LineNote[], LineNote[]] = [[], []];
   const { speller } = rules;
   let line = 0;
@@ -32,9 +32,9 @@ export function readStretch(task: StretchTask, rules: Rules): ReadStretch {
       for (const part of error ? [{ error }] : readLineParts(text)) {
         const reason = part.error ? part.error.message : speller.problemWith(part.event);
         if (reason !== undefined) (part.error?.code === "torn_line" ? torn : bad).push({ line, reason });
-        else if (!part.error) arrivals.push({ event: part.event, json: part.json, line });
+        else if (!part.error) batch.add({ event: part.event, json: part.json, line });
       }
     }
   }
-  return { batch: makeBatch(arrivals, task.run, rules, task.named), lines: line, torn, bad };
+  return { batch: batch.finish(), lines: line, torn, bad };
 }

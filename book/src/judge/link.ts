@@ -34,7 +34,11 @@ export function linkSides(sides: readonly Side[], glossary: Glossary): Group[] {
   }
   const operations = [...groupBy(sides, ({ operation }) => operation).values()].filter(({ length }) => length > 1);
   for (const operation of operations) pairOff(operation.filter(speaksOfMoney), groups, isOneAsset);
-  for (const alike of groupBy(speaking, transferKeyOf).values()) {
+  // Sorting by the reference alone is cheap, and leaves few sides to compare further.
+  const sharing = [...groupBy(speaking, ({ money }) => money?.reference?.toLowerCase()).values()].filter(
+    ({ length }) => length > 1,
+  );
+  for (const alike of groupBy(sharing.flat(), transferKeyOf).values()) {
     if (alike.length > 1 && alike.length <= MOST_PAIRED) pairOff(alike, groups, areOtherSides);
   }
   // What says nothing of the money is still listed with its operation's payment.

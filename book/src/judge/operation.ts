@@ -1,5 +1,6 @@
 import {
   fillNextStep,
+  type Money,
   type MoneyState,
   nextStepOf,
   type OperationTemplate,
@@ -29,8 +30,8 @@ const LONGEST_REASON = 200;
 /** A side for each template that claims the operation or was named for it. The caller numbers them. */
 export function judgeOperation(operation: Operation, rules: Rules): Side[] {
   const claims = operation.runs.map(({ events }) => rules.claimants(events));
-  const claimed = claims.flat();
-  const templates = [...new Set([...claimed, ...operation.runs.flatMap(({ named }) => named)])];
+  const claimed = claims.reduce(union);
+  const templates = operation.runs.reduce((all, { named }) => union(all, named), claimed);
   templates.sort((left, right) => compareText(rules.template(left).name, rules.template(right).name));
   const sides = templates.map((id) => {
     // A run that only adds evidence, such as the chain's, belongs with every side.
@@ -50,6 +51,10 @@ export function judgeOperation(operation: Operation, rules: Rules): Side[] {
     isAside: sides.length > 0 || undefined,
   };
   return [...sides, { ...blankSide(operation, null), runs: operation.runs.map(({ run }) => run), notes }];
+}
+
+function union(some: number[], more: readonly number[]): number[] {
+  return more.length === 0 ? some : [...new Set([...some, ...more])];
 }
 
 export function assemble(
@@ -88,9 +93,11 @@ function judgeSide(operation: Operation, id: number, rules: Rules): Side {
   side.isFull = receipt.completeness === "full";
   side.tags = tagsOf(operation.events, claims);
   if (receipt.money) {
-    const { events: _decidedBy, ...money } = receipt.money;
+    // The receipt is not kept, so its money is trimmed in place.
+    const money: Partial<Money> = receipt.money;
+    money.events = undefined;
     if (template.money?.movements === "one") money.movements = undefined;
-    side.money = money;
+    side.money = receipt.money;
   }
   if (!side.isFull || receipt.money?.state === "unknown" || operation.clash) {
     side.notes = notesOf(receipt, template, rules, operation.clash);

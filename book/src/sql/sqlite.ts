@@ -128,7 +128,9 @@ class Connection implements Sql {
     // An error ends the transaction anyway, and without "OR FAIL" each statement would keep a journal to undo itself.
     const row = `(${columns.map(() => "?").join()})`;
     const statementFor = (count: number): StatementSyncInstance =>
-      this.#prepared(`INSERT OR FAIL INTO ${table} (${columns.join()}) VALUES ${Array(count).fill(row).join()} ${onConflict}`);
+      this.#prepared(
+        `INSERT OR FAIL INTO ${table} (${columns.join()}) VALUES ${Array(count).fill(row).join()} ${onConflict}`,
+      );
     this.#attempt(() => {
       let at = 0;
       // Each call into the driver has a fixed cost, so rows go in by the dozens.

@@ -4,7 +4,7 @@ import { compareEvents, payloadReader } from "@haia-trace/core/adapter";
 import { fits, judgeOperation } from "../judge/operation.js";
 import type { Rules } from "../judge/rules.js";
 import type { Side } from "../judge/side.js";
-import { entryOf, hashText, toColumn } from "../keys.js";
+import { groupBy, hashText, toColumn } from "../keys.js";
 import { ACKNOWLEDGED } from "../packs/vocabulary.js";
 import type { SqlValue } from "../sql/database.js";
 import { BLOCK_BYTES, type Block, idHashOf, PLACES_A_BLOCK, pack } from "./blocks.js";
@@ -40,98 +40,132 @@ export interface Batch {
   lastEventAt: string;
 }
 
-/** With `named`, the templates named for the run, each part is also judged. No two events may then share an id. */
-export function makeBatch(arrivals: readonly Arrival[], run: number, rules: Rules, named?: readonly number[]): Batch {
-  const blocks: Block[] = [];
-  const operations = new Map<string, { events: TraceEvent[]; places: number[]; opening: number }>();
-  const types = new Map<string, { count: number; unassigned: number }>();
-  let lastEventAt = "";
+/** An operation's events so far. They are let go once it is judged. */
+interface OpenPart {
+  part: NewPart;
+  first: TraceEvent;
+  events?: TraceEvent[];
+  /** The block of its latest event. */
+  lastBlock: number;
+}
 
-  for (let first = 0, end = 0; first < arrivals.length; first = end) {
-    let unassigned = 0;
-    for (let size = 0; end < arrivals.length && size < BLOCK_BYTES; end++) {
-      const arrival = arrivals[end] as Arrival;
-      const { event, json } = arrival;
-      size += json.length;
-      if (event.occurred_at > lastEventAt) lastEventAt = event.occurred_at;
-      const seen = entryOf(types, event.event_type, () => ({ count: 0, unassigned: 0 }));
-      seen.count++;
-      if (event.context_id) {
-        const operation = entryOf(operations, event.context_id, () => ({
-          events: [],
-          places: [],
-          opening: openingOf(arrival),
-        }));
-        operation.events.push(event);
-        operation.places.push(blocks.length * PLACES_A_BLOCK + end - first);
-      } else {
-        unassigned++;
-        seen.unassigned++;
-      }
+const NO_PAYLOAD = {};
+
+/**
+ * Gathers events into a batch. With `named`, the templates named for the run, each part is also judged, and no two
+ * events may share an id.
+ */
+export class BatchMaker {
+  readonly #rules: Rules;
+  readonly #named: readonly number[] | undefined;
+  readonly #batch: Batch;
+  readonly #parts = new Map<string, OpenPart>();
+  readonly #open = new Map<string, OpenPart>();
+  readonly #tally = new Tally();
+  #arrivals: Arrival[] = [];
+  #size = 0;
+  /** After how many blocks without an event an operation is taken to be over. */
+  #patience = 2;
+
+  constructor(run: number, rules: Rules, named?: readonly number[]) {
+    this.#rules = rules;
+    this.#named = named;
+    this.#batch = { run, blocks: [], parts: [], tally: "", challenges: [], acknowledgements: [], lastEventAt: "" };
+  }
+
+  add(arrival: Arrival): void {
+    const { event, json } = arrival;
+    if (event.context_id) this.#addToPart(event.context_id, arrival);
+    if (event.occurred_at > this.#batch.lastEventAt) this.#batch.lastEventAt = event.occurred_at;
+    this.#arrivals.push(arrival);
+    this.#size += json.length;
+    if (this.#size >= BLOCK_BYTES) this.#endBlock();
+  }
+
+  finish(): Batch {
+    this.#endBlock();
+    this.#judgeBefore(Infinity);
+    const parts = [...this.#parts.values()].sort((left, right) => compareEvents(left.first, right.first));
+    return { ...this.#batch, parts: parts.map(({ part }) => part), tally: JSON.stringify(this.#tally) };
+  }
+
+  #addToPart(name: string, arrival: Arrival): void {
+    const block = this.#batch.blocks.length;
+    let open = this.#parts.get(name);
+    if (!open) {
+      const is_global = Number(this.#rules.isGlobal(name));
+      const part = { name: nameColumn(name), is_global, opening: openingOf(arrival), places: [], sides: undefined };
+      open = { part, first: arrival.event, events: [], lastBlock: block };
+      this.#parts.set(name, open);
+      this.#open.set(name, open);
+    } else if (open.part.sides) {
+      // It was judged too soon, and will be read again from its blocks.
+      open.part.sides = undefined;
+      this.#patience++;
     }
-    const own = arrivals.slice(first, end);
-    const idHashes = new Int32Array(own.map(({ event }) => idHashOf(event)));
-    blocks.push({
-      ...pack(own.map(({ json }) => json)),
-      idHashes,
-      lines: new Int32Array(own.map(({ line }) => line)),
-      unassigned,
-    });
+    open.events?.push(arrival.event);
+    open.lastBlock = block;
+    open.part.places.push(block * PLACES_A_BLOCK + this.#arrivals.length);
   }
 
-  for (const { events } of operations.values()) events.sort(compareEvents);
-  const parts = [...operations]
-    .sort(([, left], [, right]) => compareEvents(left.events[0] as TraceEvent, right.events[0] as TraceEvent))
-    .map(([name, { events, places, opening }]) => ({
-      name: nameColumn(name),
-      is_global: Number(rules.isGlobal(name)),
-      opening,
-      places,
-      sides: named && judgeOperation({ name, events, runs: [{ run, events, named }] }, rules),
-    }));
+  #endBlock(): void {
+    const arrivals = this.#arrivals;
+    if (arrivals.length === 0) return;
+    const { run, blocks, challenges, acknowledgements } = this.#batch;
+    const byType = groupBy(arrivals, ({ event }) => event.event_type);
+    let unassigned = 0;
+    for (const [type, own] of byType) {
+      const stray = own.filter(({ event }) => !event.context_id).length;
+      this.#tally.count("type", type, own.length);
+      this.#tally.count("unassigned", type, stray);
+      unassigned += stray;
+    }
+    this.#tally.count("events", "", arrivals.length);
+    challenges.push(...challengesIn(byType, run, this.#rules));
+    for (const { event } of byType.get(ACKNOWLEDGED) ?? []) acknowledgements.push(...acknowledgementOf(event, run));
 
-  const tally = new Tally();
-  tally.count("events", "", arrivals.length);
-  for (const [type, { count, unassigned }] of types) {
-    tally.count("type", type, count);
-    tally.count("unassigned", type, unassigned);
+    const { events, crc } = pack(arrivals.map(({ json }) => json));
+    const idHashes = new Int32Array(arrivals.map(({ event }) => idHashOf(event)));
+    blocks.push({ events, crc, idHashes, lines: new Int32Array(arrivals.map(({ line }) => line)), unassigned });
+    [this.#arrivals, this.#size] = [[], 0];
+    this.#judgeBefore(blocks.length - this.#patience);
   }
-  const acknowledgements = types.has(ACKNOWLEDGED)
-    ? arrivals.flatMap(({ event }) => acknowledgementOf(event, run))
-    : [];
-  return {
-    run,
-    blocks,
-    parts,
-    tally: JSON.stringify(tally),
-    challenges: challengesIn(arrivals, types, run, rules),
-    acknowledgements,
-    lastEventAt,
-  };
+
+  /** Judging as it goes lets events die young. Holding a whole batch of them doubles the collector's work. */
+  #judgeBefore(block: number): void {
+    const [run, named] = [this.#batch.run, this.#named];
+    for (const [name, open] of this.#open) {
+      if (open.lastBlock >= block) continue;
+      const events = (open.events as TraceEvent[]).sort(compareEvents);
+      open.part.sides = named && judgeOperation({ name, events, runs: [{ run, events, named }] }, this.#rules);
+      const { event_id, event_type, occurred_at, seq, adapter } = events[0] as TraceEvent;
+      open.first = { event_id, event_type, occurred_at, seq, adapter, payload: NO_PAYLOAD };
+      open.events = undefined;
+      this.#open.delete(name);
+    }
+  }
+}
+
+export function makeBatch(arrivals: readonly Arrival[], run: number, rules: Rules, named?: readonly number[]): Batch {
+  const maker = new BatchMaker(run, rules, named);
+  for (const arrival of arrivals) maker.add(arrival);
+  return maker.finish();
 }
 
 function openingOf({ event, json }: Arrival): number {
   return crc32(json) * 2 ** 21 + (hashText(event.event_id + event.occurred_at) % 2 ** 21);
 }
 
-function acknowledgementOf(
-  { event_type, occurred_at, payload: { finding, note } }: TraceEvent,
-  run: number,
-): SqlValue[][] {
-  if (event_type !== ACKNOWLEDGED || typeof finding !== "string") return [];
+function acknowledgementOf({ occurred_at, payload: { finding, note } }: TraceEvent, run: number): SqlValue[][] {
+  if (typeof finding !== "string") return [];
   return [
     [toColumn(finding.slice(0, 100)), run, Date.parse(occurred_at), typeof note === "string" ? toColumn(note) : null],
   ];
 }
 
-function challengesIn(
-  arrivals: readonly Arrival[],
-  types: ReadonlyMap<string, unknown>,
-  run: number,
-  rules: Rules,
-): SqlValue[][] {
+function challengesIn(byType: ReadonlyMap<string, Arrival[]>, run: number, rules: Rules): SqlValue[][] {
   const rowsOf = (value: FieldValue, isAnswer: number): SqlValue[][] =>
-    (types.has(value.event) ? arrivals : [])
+    (byType.get(value.event) ?? [])
       .filter(({ event }) => fits(value, event))
       .map(({ event }) => {
         const resource = payloadReader(value.field)(event.payload);

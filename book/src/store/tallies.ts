@@ -22,6 +22,7 @@ export class Tally {
   readonly counts: Map<string, number> = new Map();
   /** By the JSON of `[template, isNamed, state, direction, asset, network]`. */
   readonly sums: Map<string, Sum> = new Map();
+  #last: { facts: unknown[]; sum: Sum } | undefined;
 
   count(what: Counted, subject: string | number, by: number): void {
     this.#add(`${what} ${subject}`, by);
@@ -49,15 +50,10 @@ export class Tally {
     this.count(`${side.isFull ? "full" : "partial"}${how}`, template, sign);
     if (urgencyOf(side) !== NO_URGENCY) this.count(`attention${how}`, template, sign);
     for (const movement of money?.movements ?? (money ? [money] : [])) {
-      const key = JSON.stringify([
-        template,
-        how !== "",
-        movement.state,
-        money?.direction,
-        money?.asset,
-        money?.network,
-      ]);
-      entryOf(this.sums, key, () => new Sum()).add(movement, sign);
+      this.#sumOf([template, how !== "", movement.state, money?.direction, money?.asset, money?.network]).add(
+        movement,
+        sign,
+      );
     }
   }
 
@@ -70,6 +66,14 @@ export class Tally {
 
   toJSON(): object {
     return { counts: [...this.counts], sums: [...this.sums].filter(([, { count }]) => count > 0) };
+  }
+
+  /** Receipts in a row tend to be alike, and comparing is much quicker than building a key. */
+  #sumOf(facts: unknown[]): Sum {
+    if (!this.#last?.facts.every((fact, at) => fact === facts[at])) {
+      this.#last = { facts, sum: entryOf(this.sums, JSON.stringify(facts), () => new Sum()) };
+    }
+    return this.#last.sum;
   }
 
   #add(key: string, by: number): void {

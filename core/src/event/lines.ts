@@ -4,8 +4,8 @@ import { createReporter, type SinkErrorHandler } from "../sinks/contract.js";
 import { type DecodedEvent, decodeEventJson } from "./codec.js";
 import type { TraceEvent } from "./contract.js";
 
-/** What a stretch of a line holds. `start` and `end` index the line's text. */
-export type LinePart = (DecodedEvent & { start: number; end: number; error?: undefined }) | { error: TraceError };
+/** What a stretch of a line holds. */
+export type LinePart = (DecodedEvent & { error?: undefined }) | { error: TraceError };
 
 export interface ReadOptions {
   /** Told of each line that a crash cut short. By default the first one is reported on stderr. */
@@ -21,21 +21,20 @@ const MOST_EVENTS_ON_A_LINE = 8;
  */
 export function readLineParts(text: string, room: number = MOST_EVENTS_ON_A_LINE): LinePart[] {
   if (text.trim() === "") return [];
-  const whole = readPart(text, 0);
+  const whole = readPart(text);
   if (!whole.error || whole.error.code === "over_limit") return [whole];
 
   const lastOpening = text.lastIndexOf(EVENT_OPENING);
   if (lastOpening > 0 && room > 1) {
-    const parts = [...readLineParts(text.slice(0, lastOpening), room - 1), readPart(text, lastOpening)];
+    const parts = [...readLineParts(text.slice(0, lastOpening), room - 1), readPart(text.slice(lastOpening))];
     if (parts.every(({ error }) => !error || error.code === "torn_line")) return parts;
   }
   return [whole];
 }
 
-function readPart(line: string, start: number): LinePart {
-  const text = line.slice(start);
+function readPart(text: string): LinePart {
   try {
-    return { ...decodeEventJson(text), start, end: line.length };
+    return decodeEventJson(text);
   } catch (error) {
     if (!(error instanceof TraceError)) throw error;
     const isTorn = error.cause instanceof SyntaxError && isCutShortObject(text.trim());
