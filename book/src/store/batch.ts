@@ -136,7 +136,7 @@ export class BatchMaker {
     const [run, named] = [this.#batch.run, this.#named];
     for (const [name, open] of this.#open) {
       if (open.lastBlock >= block) continue;
-      const events = (open.events as TraceEvent[]).sort(compareEvents);
+      const events = inOrder(open.events as TraceEvent[]);
       open.part.sides = named && judgeOperation({ name, events, runs: [{ run, events, named }] }, this.#rules);
       const { event_id, event_type, occurred_at, seq, adapter } = events[0] as TraceEvent;
       open.first = { event_id, event_type, occurred_at, seq, adapter, payload: NO_PAYLOAD };
@@ -150,6 +150,13 @@ export function makeBatch(arrivals: readonly Arrival[], run: number, rules: Rule
   const maker = new BatchMaker(run, rules, named);
   for (const arrival of arrivals) maker.add(arrival);
   return maker.finish();
+}
+
+/** Nearly every operation is written in order, and checking that costs far less than sorting. */
+function inOrder(events: TraceEvent[]): TraceEvent[] {
+  return events.every((event, at) => at === 0 || compareEvents(events[at - 1] as TraceEvent, event) < 0)
+    ? events
+    : events.sort(compareEvents);
 }
 
 function openingOf({ event, json }: Arrival): number {
