@@ -28,7 +28,7 @@ export class AppendFile {
   }
 
   /** Appends in one system call, so that lines from several processes do not interleave. */
-  append(line: string, size: number = this.#expectedSize): void {
+  append(line: string, size: number): void {
     const text = size === this.#expectedSize || this.#endsWithNewline(size) ? line : `\n${line}`;
     const bytes = Buffer.byteLength(text);
     if (writeSync(this.#descriptor, text) < bytes) {

@@ -4,7 +4,6 @@ import { encodeEventLine } from "../event/codec.js";
 import type { TraceEvent } from "../event/contract.js";
 import { createReporter, type EventWriter, type SinkErrorHandler } from "../sinks/contract.js";
 import { AppendFile, syncFolder } from "./append-file.js";
-import { Burst } from "./burst.js";
 import { makePrivateFolder } from "./runs.js";
 
 export interface FileEventWriter extends Required<EventWriter> {
@@ -59,7 +58,6 @@ class FileSink {
   readonly #workingDir = process.cwd();
   readonly #report: (error: unknown) => void;
   readonly #held: { file?: AppendFile } = {};
-  readonly #burst = new Burst(() => this.#attempt(() => this.#sizeIfInPlace()));
   /** Gives another name when ours is taken. Undefined once the name is ours, or if it is meant to be shared. */
   #nextPath: (() => string) | undefined;
   /** Syncs of files that have been let go of, which the next `sync` still answers for. */
@@ -89,12 +87,9 @@ class FileSink {
       return false;
     }
     try {
-      if (this.#burst.maySkipCheck() && this.#held.file && this.#standingFault === undefined) {
-        this.#held.file.append(line);
-        this.#burst.wroteUnchecked(line);
-      } else {
-        this.#append(line, this.#sizeIfInPlace());
-      }
+      const size = this.#sizeIfInPlace();
+      const file = this.#held.file ?? this.#open();
+      file.append(line, size ?? file.sizeAtPath() ?? 0);
       this.#standingFault = undefined;
       return true;
     } catch (error) {
@@ -131,11 +126,6 @@ class FileSink {
     }
   }
 
-  #append(line: string, knownSize?: number): void {
-    const file = this.#held.file ?? this.#open();
-    file.append(line, knownSize ?? file.sizeAtPath() ?? 0);
-  }
-
   async #syncOpenFile(): Promise<void> {
     const { file } = this.#held;
     if (!file) return;
@@ -165,12 +155,10 @@ class FileSink {
   /** Writes to a deleted file succeed, so only a look at the path can tell. */
   #sizeIfInPlace(): number | undefined {
     const size = this.#held.file?.sizeAtPath();
-    const unchecked = this.#burst.checked();
     if (size !== undefined || !this.#held.file) return size;
     this.#letGo(false);
     const message = `${this.path} was deleted or moved while in use; later events go to a new file of that name`;
     this.#report(new TraceError("file_replaced", message));
-    for (const line of unchecked) this.#append(line);
     return undefined;
   }
 

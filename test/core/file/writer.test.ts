@@ -52,6 +52,10 @@ describe("the file sink", () => {
   const losses = {
     deleted: (path) => rmSync(path),
     rotated: (path) => renameSync(path, `${path}.1`),
+    replaced: (path) => {
+      rmSync(path);
+      appendFileSync(path, "");
+    },
     "removed with its folder": (path) => rmSync(join(path, ".."), { recursive: true }),
   };
   for (const [loss, lose] of Object.entries(losses)) {
@@ -67,19 +71,15 @@ describe("the file sink", () => {
     });
   }
 
-  it("loses nothing that is written after a deletion in the middle of a long burst", async () => {
-    for (let round = 0; round < 20; round++) {
-      const { writer, path, errors } = watchedWriter();
-      const events = Array.from({ length: 600 }, () => event("a.b"));
-      for (const [at, item] of events.entries()) {
-        if (at === 597) rmSync(path);
-        writer.write(item);
-      }
-      await new Promise(setImmediate);
-      expect(read(path).slice(-3)).to.eql(events.slice(-3));
-      expect(errors.map(({ code }) => code)).to.eql(["file_replaced"]);
-      writer.close();
+  it("writes each event once when a run is rotated in the middle of a long burst", () => {
+    const { writer, path, errors } = watchedWriter();
+    const events = Array.from({ length: 2000 }, () => event("a.b"));
+    for (const [at, item] of events.entries()) {
+      if (at === 1997) renameSync(path, `${path}.1`);
+      writer.write(item);
     }
+    expect([read(`${path}.1`), read(path)]).to.eql([events.slice(0, -3), events.slice(-3)]);
+    expect(errors.map(({ code }) => code)).to.eql(["file_replaced"]);
   });
 
   it("refuses alone an event that a reader would refuse", () => {
