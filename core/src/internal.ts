@@ -1,6 +1,7 @@
 // What the host and the shipped plugins share with core. Apps cannot import it, so it may change freely.
+export { PLACEHOLDERS } from "./assemble/next-step.js";
 export { comparisonKey, payloadReader } from "./assemble/values.js";
-export { byEventKind, compileWitnesses, fitsEventType, payloadTestsFor } from "./assemble/witness.js";
+export { byEventKind, compileWitnesses, fitsEventType, fitsWitness, payloadTestsFor } from "./assemble/witness.js";
 export {
   addDecimals,
   compareDecimals,
@@ -27,6 +28,7 @@ export {
 } from "./json.js";
 export { createReporter, offerEvent } from "./sinks/contract.js";
 export { nearestSpelling, spellingHint } from "./spelling.js";
+export { MONEY_FACTS } from "./template/contract.js";
 export {
   chosenBy,
   type DataPath,
@@ -35,6 +37,7 @@ export {
   mapOf,
   matching,
   objectOf,
+  oneOf,
   type Problem,
   type Shape,
   satisfying,

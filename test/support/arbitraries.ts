@@ -12,23 +12,60 @@ const someOf = (required: object, optional: object) =>
   fc.record({ ...required, ...optional }, { requiredKeys: Object.keys(required) as never[], noNullPrototype: true });
 
 const pattern = { event: fc.oneof({ arbitrary: eventType, weight: 4 }, fc.constant("a.*")) };
-const filters = { role, where: fc.constantFrom({ tag: "x" }, { tag: ["x", "y"] }, { amount: 3 }) };
+const filters = {
+  role,
+  where: fc.constantFrom(
+    { tag: "x" },
+    { tag: ["x", "y"] },
+    { amount: 3 },
+    { tag: { not: "x" } },
+    { tag: { not: ["y", 3] } },
+  ),
+};
 const witness = someOf(pattern, filters);
 const value = someOf({ ...pattern, field }, filters);
 const sum = someOf({ sum: few(value) }, {});
 const checkKind = fc.oneof(
   someOf({ same: few(value) }, {}),
-  someOf({ at_most: someOf({ value: fc.oneof(value, sum), limit: fc.oneof(value, fc.constant("2")) }, {}) }, {}),
+  someOf(
+    {
+      at_most: someOf(
+        { value: fc.oneof(value, sum), limit: fc.oneof(value, someOf({ max: few(value) }, {}), fc.constant("2")) },
+        {},
+      ),
+    },
+    {},
+  ),
   someOf({ balance: someOf({ in: few(value), out: few(value) }, {}) }, {}),
   someOf({ covered: someOf({ in: few(value), out: few(value), per: few(field) }, {}) }, {}),
-  someOf({ consecutive: value }, {}),
+  someOf({ consecutive: someOf({ ...pattern, field }, { ...filters, from: fc.nat(2) }) }, {}),
   someOf({ once: fc.oneof(witness, value) }, {}),
   // biome-ignore lint/suspicious/noThenProperty: the template language names this key
   someOf({ before: someOf({ first: witness, then: witness }, { within_seconds: fc.nat(3) }) }, {}),
 );
 const numbered = (prefix: string) => (items: object[]) => items.map((item, at) => ({ id: `${prefix}${at}`, ...item }));
+const state = fc.constantFrom(...MONEY_STATES);
+const text = fc.constantFrom("Ask.", "Look up {reference} for {operation}.");
+const nextStep = fc.oneof(text, few(someOf({ text }, { when: few(witness) })));
+const raises = { finding: fc.constantFrom("none", "paid_not_delivered"), next_step: nextStep };
+const check = fc.tuple(checkKind, someOf({}, raises)).map(([kind, raised]) => ({ ...kind, ...raised }));
+const exception = someOf(pattern, { ...filters, ...raises, resolved_by: few(witness), same: field, while: few(state) });
+const direction = fc.constantFrom("out", "in", "relayed");
+const movement = someOf(
+  { ...pattern, field, state },
+  {
+    ...filters,
+    payer: field,
+    payee: field,
+    reference: field,
+    verified: fc.oneof(fc.boolean(), filters.where),
+    from: state,
+    same: field,
+    or_later: few(witness),
+  },
+);
 const rule = someOf(
-  { state: fc.constantFrom(...MONEY_STATES) },
+  { state },
   {
     verified: fc.boolean(),
     when: few(witness),
@@ -45,17 +82,36 @@ export const anyTemplate = someOf(
     template: fc.constant("generated"),
     version: fc.nat(3),
     stages: few(
-      someOf({ required: fc.boolean(), match: few(witness) }, { missing_explanation: fc.constant("why") }),
+      someOf(
+        { required: fc.boolean(), match: few(witness) },
+        {
+          missing_explanation: fc.constant("why"),
+          required_if: someOf({ when: few(witness) }, { unless: few(witness) }),
+        },
+      ),
     ).map(numbered("stage")),
   },
   {
     description: fc.constant("words"),
     applies_to: few(witness),
-    exceptions: few(fc.oneof(eventType, someOf(pattern, { ...filters, resolved_by: few(witness) }))),
-    checks: few(checkKind).map(numbered("check")),
+    exceptions: few(fc.oneof(eventType, exception)),
+    global_ids: few(fc.constantFrom("p", "[a-z]+")),
+    copies: few(someOf({ ...pattern, same: few(field) }, { ...filters, apart_by: few(field) })),
+    checks: few(check).map(numbered("check")),
     money: someOf(
       { states: few(rule) },
-      { amount: few(fc.oneof(value, sum)), asset: fc.constant([{ constant: "USD" }]), payee: few(value) },
+      {
+        amount: few(fc.oneof(value, sum)),
+        asset: fc.constant([{ constant: "USD" }]),
+        payee: few(value),
+        direction: fc.oneof(direction, few(someOf({ is: direction, when: few(witness) }, {}))),
+        movements: fc.oneof(fc.constant("one"), few(movement)),
+        repeats: someOf(
+          { same: few(value) },
+          { within_seconds: fc.nat(9), served: few(witness), unless: few(witness) },
+        ),
+        next_steps: someOf({}, { unknown: nextStep, paid: nextStep }),
+      },
     ),
   },
 ) as fc.Arbitrary<OperationTemplate>;

@@ -1,11 +1,12 @@
 import { MONEY_FACTS, type NextStep, type OperationTemplate } from "../template/contract.js";
 import { shellWord } from "../text.js";
 import type { Receipt } from "./receipt.js";
-import { compileWitnesses } from "./witness.js";
+import { fitsWitness } from "./witness.js";
 
 type Subject = Pick<Receipt, "operation" | "money" | "events">;
 
-const PLACEHOLDER = new RegExp(`\\{(operation|${MONEY_FACTS.join("|")})\\}`, "g");
+export const PLACEHOLDERS: readonly string[] = ["operation", ...MONEY_FACTS];
+const PLACEHOLDER = new RegExp(`\\{(${PLACEHOLDERS.join("|")})\\}`, "g");
 
 /** What the template tells a person whose receipt is in this money state. */
 export function nextStepOf(receipt: Subject, template: OperationTemplate): string | undefined {
@@ -19,7 +20,7 @@ export function fillNextStep(step: NextStep | undefined, { operation, money, eve
   const text = Array.isArray(step)
     ? step.find(
         ({ when, text }) =>
-          (!when || events.some(compileWitnesses(when))) &&
+          (!when || when.some((witness) => events.some((event) => fitsWitness(witness, event)))) &&
           [...text.matchAll(PLACEHOLDER)].every(([, name = ""]) => valueNamed(name)),
       )?.text
     : step;

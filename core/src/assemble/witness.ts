@@ -53,6 +53,18 @@ export function compileWitnesses(witnesses: readonly Witness[]): (event: TraceEv
   };
 }
 
+const compiledWitnesses = /* @__PURE__ */ new WeakMap<Witness, (event: TraceEvent) => boolean>();
+
+/** For a witness of a template that no longer changes: it is compiled on first use. */
+export function fitsWitness(witness: Witness, event: TraceEvent): boolean {
+  let test = compiledWitnesses.get(witness);
+  if (!test) {
+    test = compileWitnesses([witness]);
+    compiledWitnesses.set(witness, test);
+  }
+  return test(event);
+}
+
 /** One entry for each witness that an event of this type and role could fit. */
 export function payloadTestsFor(
   witnesses: readonly Witness[],

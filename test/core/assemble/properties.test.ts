@@ -44,7 +44,7 @@ describe("for any template and events", () => {
       const failed = event("z.failed", {}, { occurred_at: `2026-12-01T09:00:0${second}.000Z` });
       expect(assembleReceipt([...events, failed], template).completeness).to.equal("partial");
     });
-    fc.assert(neverFull, SEED);
+    fc.assert(neverFull, { ...SEED, numRuns: 600 });
     expect(wereFull).to.be.above(10);
   });
 });

@@ -64,9 +64,9 @@ describe("the published JSON Schema", () => {
   const keys =
     `template version description applies_to stages exceptions checks money id required match event role where
     field resolved_by same at_most balance covered per consecutive part_of once before value limit in out first then within_seconds sum minus only constant states
-    state verified when when_all unless holds broken amount payee payment_id next_steps paid explanation typo a..b`.split(
-      /\s+/,
-    );
+    state verified when when_all unless holds broken amount payee payment_id next_steps paid explanation typo a..b
+    global_ids copies apart_by direction is movements from or_later payer reference repeats served finding while next_step text
+    required_if not max`.split(/\s+/);
   const scalars = [
     "",
     " ",
@@ -78,6 +78,9 @@ describe("the published JSON Schema", () => {
     "a.*.b",
     "a..b",
     "paid",
+    "one",
+    "out",
+    "None",
     "1.5",
     "1e3",
     "-2",
@@ -113,8 +116,9 @@ describe("the published JSON Schema", () => {
         if (typeof parent === "object" && parent !== null) parent[steps.at(-1)] = structuredClone(value);
       }
       const edited = JSON.parse(JSON.stringify(root)).template;
-      // JSON Schema cannot state these two rules.
+      // JSON Schema cannot state these two rules, nor that a regular expression is well formed.
       const problems = problemsOf(edited).filter((line) => !/is used twice|no check has the id/.test(line));
+      fc.pre(!edited?.global_ids?.includes?.("*"));
       verdicts[problems.length === 0]++;
       expect(fitsSchema(edited), `${JSON.stringify(edited)}\n${problems}`).to.equal(problems.length === 0);
     });
