@@ -54,11 +54,11 @@ export function loadPacks(locations: readonly PackLocation[]): { packs: Pack[]; 
 }
 
 /** The pack of the package in a folder, which need not be installed. */
-export function packAt(root: string): PackLocation {
-  const { name = basename(root), haiaTrace } = JSON.parse(
+export function packAt(root: string): PackLocation & { isInstallable: boolean } {
+  const { name, version, oclif, haiaTrace } = JSON.parse(
     readFileSync(join(root, "package.json"), "utf8").replace(/^\uFEFF/, ""),
   );
-  return { name, root, declared: haiaTrace };
+  return { name: name ?? basename(root), root, declared: haiaTrace, isInstallable: Boolean(name && version && oclif) };
 }
 
 export function filesOfPack({
