@@ -8,6 +8,10 @@ description: An order that is quoted and then paid.
 applies_to:
   - { event: "app.*" }
 
+# An operation is one run's, unless its whole id fits one of these. Name the ids
+# that are unique everywhere, so that a payment which ends after a restart is one.
+# global_ids: ["order-[0-9]+"]
+
 # Any one witness under `match` confirms its stage. A witness may also name the
 # `role` that saw the event, and payload values that it must have, under `where`.
 stages:
@@ -28,8 +32,13 @@ exceptions:
   - event: app.payment.failed
     resolved_by:
       - { event: app.payment.settled }
+  # A `finding` puts the fault in `haia-trace report`, with what to do about it.
+  - event: app.delivery.failed
+    finding: paid_not_delivered
+    next_step: Ask the seller to deliver {operation} again, or to refund it.
 
-# Rules about payload values: same, at_most, balance, once and before.
+# Rules about payload values: same, at_most, balance, covered, consecutive, once
+# and before.
 checks:
   - id: charged-the-quote
     same:
@@ -40,6 +49,10 @@ checks:
 # Each fact comes from the first value that was observed, and the state from
 # the first rule that fits. If none fits, the state is unknown.
 money:
+  # `out` is money that you pay, and `in` money that you are paid.
+  direction: out
+  # Or a list of rules, if the money moves in parts, as with a partial refund.
+  movements: one
   amount:
     - { event: app.payment.settled, field: amount }
     - { event: app.order.quoted, field: amount }
@@ -47,3 +60,5 @@ money:
     - { event: app.order.quoted, field: currency }
   states:
     - { state: paid, when: [{ event: app.payment.settled }] }
+  next_steps:
+    unknown: Find out whether {operation} was charged before paying again.

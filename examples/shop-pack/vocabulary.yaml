@@ -10,6 +10,9 @@ events:
     meaning: The order was canceled.
     fields: [reason]
     reason: [reason]
+  shop.order.lost:
+    roles: [agent]
+    meaning: The goods never arrived.
   shop.payment.sent:
     roles: [agent]
     meaning: The agent asked for its card to be charged.

@@ -1,5 +1,6 @@
 import type { Vocabulary } from "@haia-trace/book/packs";
-import { alignColumns, counted, paint, safeText } from "@haia-trace/kit";
+import { alignColumns, counted, paint, safeLines, safeText } from "@haia-trace/kit";
+import type { BrokenPack } from "@haia-trace/kit/packs";
 import { formatProblem } from "@haia-trace/kit/yaml";
 import { separated } from "../receipts/terminal.js";
 import type { ListedTemplate } from "./listing.js";
@@ -23,14 +24,19 @@ export function renderTemplateList(templates: readonly ListedTemplate[]): string
   return alignColumns([["NAME", "VERSION", "FROM", "DESCRIPTION"].map((heading) => paint("dim", heading)), ...rows]);
 }
 
-export function renderValidations(validations: readonly Validation[]): string[] {
+export function renderValidations(validations: readonly Validation[], brokenPacks: readonly BrokenPack[]): string[] {
   const invalid = validations.filter(({ valid }) => !valid).length;
+  const packs = brokenPacks.length > 0 ? `; ${counted(brokenPacks.length, "pack")} broken` : "";
   return [
+    ...brokenPacks.flatMap(({ pack, problem }) => [
+      `${paint("red", "✘")} ${safeText(pack)}`,
+      safeLines(problem).replace(/^/gm, "  "),
+    ]),
     ...validations.flatMap(({ name, valid, problems }) => [
       `${valid ? paint("green", "✔") : paint("red", "✘")} ${safeText(name)}`,
       ...problems.map((problem) => `  ${safeText(formatProblem(problem), 1000)}`),
     ]),
-    `${counted(validations.length, "template")} checked, ${invalid} invalid`,
+    `${counted(validations.length, "template")} checked, ${invalid} invalid${packs}`,
   ];
 }
 

@@ -1,9 +1,10 @@
 template: shop-order
-version: 1
+version: 2
 description: An order that is quoted and then paid by card.
 
 applies_to:
   - { event: "shop.*" }
+global_ids: ["order-[0-9]+"]
 
 stages:
   - id: quote
@@ -22,6 +23,9 @@ exceptions:
   - event: shop.payment.timed_out
     resolved_by:
       - { event: shop.payment.settled, where: { final: true } }
+  - event: shop.order.lost
+    finding: paid_not_delivered
+    next_step: Ask {payee} to send it again or to refund {reference}.
 
 checks:
   - id: charged-the-quote
@@ -34,6 +38,8 @@ checks:
     explanation: the card was charged more than once
 
 money:
+  direction: out
+  movements: one
   amount:
     - { event: shop.payment.settled, field: amount }
     - { event: shop.order.quoted, field: amount }
@@ -48,4 +54,4 @@ money:
       when: [{ event: shop.order.canceled }]
       unless: [{ event: "shop.payment.*" }]
   next_steps:
-    unknown: Ask the card processor about this order before paying again.
+    unknown: Ask the card processor about {operation} before paying again.

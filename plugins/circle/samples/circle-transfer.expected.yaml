@@ -1,0 +1,51 @@
+receipts:
+  - operation: f69fb4a8-08e8-4acf-a028-4630ff1b8d17
+    template: circle-transfer
+    completeness: full
+    state: paid
+    verified: true
+    amount: "1.25"
+    asset: 15dc2b5d-0994-58b0-bf8c-3a0501148ee8
+    network: ARC-TESTNET
+    payer: "0xa1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1"
+    payee: "0xb2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2"
+    reference: "0x946f2a6951105410480c23fc530d0905e41da033e0c4de173cb07679f2ded51d"
+    payment_id: f69fb4a8-08e8-4acf-a028-4630ff1b8d17
+    direction: out
+    missing: []
+    faults: []
+    violations: []
+    findings: []
+  - operation: d20602f6-8cb8-4eaf-9d70-961191ebf3df
+    template: circle-transfer
+    completeness: partial
+    state: unknown
+    verified: false
+    amount: "1.25"
+    asset: 15dc2b5d-0994-58b0-bf8c-3a0501148ee8
+    network: ARC-TESTNET
+    payer: "0xa1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1"
+    payee: "0xb2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2"
+    reference: "0x9cda4a9d2804ac03d78f21613ede53e51181e031af78cc2061fea003246fc884"
+    payment_id: d20602f6-8cb8-4eaf-9d70-961191ebf3df
+    direction: out
+    missing: [completion]
+    faults: [circle.transaction.outbound.stuck]
+    violations: []
+    findings: [unknown]
+  - operation: 90865bbf-15f1-49ad-9d7f-ee3d2c9866da
+    template: circle-transfer
+    completeness: partial
+    state: not_paid
+    verified: true
+    amount: "1.25"
+    asset: 15dc2b5d-0994-58b0-bf8c-3a0501148ee8
+    network: ARC-TESTNET
+    payer: "0xa1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1"
+    payee: "0xb2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2"
+    payment_id: 90865bbf-15f1-49ad-9d7f-ee3d2c9866da
+    direction: out
+    missing: [completion]
+    faults: [circle.transaction.outbound.failed]
+    violations: []
+    findings: []
