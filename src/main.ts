@@ -1,8 +1,9 @@
 import { fileURLToPath } from "node:url";
 import { reportFailure } from "@haia-trace/kit/errors";
 import { reserveStdout } from "@haia-trace/kit/output";
-import { Config, run, settings } from "@oclif/core";
+import { run, settings } from "@oclif/core";
 import { normalizeArgv } from "@oclif/core/help";
+import { HostConfig } from "./plugins/host-config.js";
 
 export async function main(argv: string[]): Promise<void> {
   // Looking for TypeScript sources to run costs start-up time, and we ship none.
@@ -11,18 +12,17 @@ export async function main(argv: string[]): Promise<void> {
   // Loading imports the commands of any plugin that has no manifest, and they may print.
   const releaseStdout = reserveStdout();
   try {
-    const config = await Config.load(fileURLToPath(new URL("..", import.meta.url)));
-    if (!printsThroughKit(config, argv)) releaseStdout();
+    const config = new HostConfig({ root: fileURLToPath(new URL("..", import.meta.url)) });
+    await config.load();
+    const [id] = normalizeArgv(config, [...argv]);
+    const command = id === undefined ? undefined : config.findCommand(id);
+    config.lendHostFor(command);
+    const printsThroughKit = command?.reservesStdout === true && !argv.includes("--help") && !argv.includes("-h");
+    if (!printsThroughKit) releaseStdout();
     await run(argv, config);
   } catch (error) {
     process.exitCode = reportFailure(error);
   }
-}
-
-function printsThroughKit(config: Config, argv: string[]): boolean {
-  if (argv.includes("--help") || argv.includes("-h")) return false;
-  const [id] = normalizeArgv(config, [...argv]);
-  return id !== undefined && config.findCommand(id)?.reservesStdout === true;
 }
 
 /** A failed write reaches its own callback. Left to the stream, and to oclif's listener, it would be a stack trace. */

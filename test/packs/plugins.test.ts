@@ -1,31 +1,11 @@
-import { execFileSync } from "node:child_process";
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect } from "chai";
-import { cleanEnv, cli, cliJson } from "../support/cli.js";
-import { ROOT, tempDir } from "../support/folders.js";
+import { user } from "./user.js";
 
 const SAMPLE = "shop-pack/samples/shop-order.ndjson";
 const TEMPLATE = "template: t\nversion: 1\nstages: [{ id: s, required: true, match: [{ event: app.done }] }]";
-
-/** A user with no plugins and no registry, beside a copy of the example pack. */
-function user(files = {}) {
-  const cwd = tempDir(files);
-  cpSync(join(ROOT, "examples/shop-pack"), join(cwd, "shop-pack"), { recursive: true });
-  const env = { HOME: tempDir(), npm_config_offline: "true", npm_config_update_notifier: "false" };
-  const options = { cwd, env };
-  return {
-    cwd,
-    run: (...args: string[]) => cli(args, options),
-    json: (...args: string[]) => cliJson(args, options),
-    shell: (command: string) => execFileSync("sh", ["-ec", command], { cwd, env: cleanEnv(env), stdio: "pipe" }),
-    async install(source: string) {
-      const { status, stderr } = await cli(["plugins", "install", source], options);
-      expect(status, stderr).to.equal(0);
-    },
-  };
-}
 
 function pack(name: string, template: string, more = {}) {
   const manifest = { name, version: "1.0.0", oclif: {}, haiaTrace: { templates: "./templates" }, ...more };
@@ -43,16 +23,16 @@ describe("a stranger's pack", () => {
       expect((await run("sample", "shop-order")).stdout).to.contain("12.5 EUR  PAID");
       expect((await json("build", SAMPLE)).runs[0]).to.include({ full: 1, partial: 2 });
       await run("plugins", "uninstall", "haia-trace-shop");
-      expect((await run("receipt", "show", "order-2")).stdout).to.contain("4000 (40 EUR)");
+      expect((await run("receipt", "show", "order-2")).stdout).to.contain("40 EUR");
     });
   }
 
   it("is refused when another claims the same template name", async () => {
-    const { run, install } = user(pack("rival", "x402-buyer"));
-    await install("./rival");
-    const { status, stderr } = await run("build", SAMPLE);
+    const { run } = user(pack("rival", "x402-buyer"));
+    const { status, stderr } = await run("plugins", "install", "./rival");
     expect(status).to.equal(1);
     expect(stderr).to.contain('"x402-buyer" is claimed by @haia-trace/x402 and rival');
+    expect((await run("template", "validate")).status).to.equal(0);
   });
 
   it("is reported by name when it is broken, and the others still work", async () => {

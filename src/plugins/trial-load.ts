@@ -1,0 +1,45 @@
+// A program: loads every command and hook of the plugin in a folder, and tells its parent what failed.
+// It leaves a manifest of the commands, which spares every later start from importing them.
+import { lstatSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "@haia-trace/core/errors";
+import { ModuleLoader, Plugin, settings } from "@oclif/core";
+import { lendHost, MANIFEST } from "./host-config.js";
+
+async function problemsOf(root: string): Promise<string[]> {
+  const plugin = new Plugin({ root, respectNoCacheDefault: true });
+  await plugin.load();
+  const problems: string[] = [];
+  const noting = (part: string) => (error: unknown) => problems.push(`${part}: ${causeOf(error)}`);
+
+  const { commands } = plugin.pjson.oclif;
+  if (commands && plugin.commandIDs.length === 0) {
+    problems.push(`oclif.commands names ${JSON.stringify(commands)}, which holds no command. Was it built and packed?`);
+  }
+  for (const id of plugin.commandIDs) {
+    await plugin.findCommand(id, { must: true }).catch(noting(`the command ${id.replaceAll(":", " ")}`));
+  }
+  for (const [name, hooks] of Object.entries(plugin.hooks)) {
+    for (const { target } of hooks) await ModuleLoader.load(plugin, target).catch(noting(`the hook ${name}`));
+  }
+  // A link leads to the author's own folder, where a manifest would go stale.
+  const isOurCopy = !lstatSync(root).isSymbolicLink();
+  if (commands && isOurCopy && !plugin.hasManifest)
+    writeFileSync(join(root, MANIFEST), JSON.stringify(plugin.manifest));
+  return problems;
+}
+
+function causeOf(error: unknown): string {
+  const cause = (messageOf(error).split("\n")[0] as string).replace(
+    /^\[MODULE_NOT_FOUND\] .*? failed to load .*?: /,
+    "",
+  );
+  // Only `import` is lent the host.
+  return cause.startsWith("Cannot find module 'haia-trace") ? `${cause}; use import, in an ES module` : cause;
+}
+
+settings.enableAutoTranspile = false;
+lendHost();
+const problems = await problemsOf(process.argv[2] as string).catch((error) => [messageOf(error)]);
+// The plugin may have started a timer or a server as it loaded.
+process.send?.(problems, () => process.exit());
