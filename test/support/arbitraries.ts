@@ -103,7 +103,7 @@ export const anyTemplate = someOf(
       {
         amount: few(fc.oneof(value, sum)),
         asset: fc.constant([{ constant: "USD" }]),
-        payee: few(value),
+        payee: few(someOf({ ...pattern, field }, { ...filters, spelt_as: few(value) })),
         direction: fc.oneof(direction, few(someOf({ is: direction, when: few(witness) }, {}))),
         movements: fc.oneof(fc.constant("one"), few(movement)),
         repeats: someOf(

@@ -93,7 +93,18 @@ function compileSource(source: FactSource, questionnaire: Questionnaire): FactRe
     };
   }
   const question = questionnaire.ask([source], { field: source.field, firstOnly: true });
-  return (evidence) => evidence.of(question).values[0];
+  if (!source.spelt_as) return (evidence) => evidence.of(question).values[0];
+  const spellings = questionnaire.askValues(source.spelt_as);
+  return (evidence) => {
+    const [value] = evidence.of(question).values;
+    const key = comparisonKey(value);
+    if (key === undefined) return value;
+    for (const spelling of spellings) {
+      const equal = evidence.of(spelling).values.find((other) => other === value || comparisonKey(other) === key);
+      if (equal !== undefined) return equal;
+    }
+    return value;
+  };
 }
 
 function onlyValueOf(values: readonly unknown[]): unknown {

@@ -83,7 +83,12 @@ export const MONEY_FACTS = [
 ] as const;
 export type MoneyFact = (typeof MONEY_FACTS)[number];
 
-export type FactSource = FieldValue | (Sum & { minus?: FieldValue[] }) | { only: FieldValue[] } | { constant: string };
+/** A value that is written as the first observation of `spelt_as` that compares equal to it, such as hex in another case. */
+export interface SpeltValue extends FieldValue {
+  spelt_as?: FieldValue[];
+}
+
+export type FactSource = SpeltValue | (Sum & { minus?: FieldValue[] }) | { only: FieldValue[] } | { constant: string };
 
 /** Fits when every condition that it has is met. */
 export interface MoneyRule {

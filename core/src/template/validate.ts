@@ -88,13 +88,14 @@ const check: Shape = (value, path) => {
 };
 
 const constantFact = objectOf({ constant: text });
+const speltValue = objectOf({ event: eventPattern, field: fieldPath }, { ...witnessFilters, spelt_as: fieldValues });
 const onlyValue = objectOf({ only: fieldValues });
 const difference = objectOf({ sum: fieldValues }, { minus: fieldValues });
 const factSources = listOf(
   chosenBy((source) => {
     if (has("constant", source)) return constantFact;
     if (has("only", source)) return onlyValue;
-    return has("sum", source) ? difference : fieldValue;
+    return has("sum", source) ? difference : speltValue;
   }),
 );
 const moneyRule = objectOf(

@@ -84,6 +84,16 @@ describe("copies", () => {
   });
 });
 
+describe("spelt_as", () => {
+  it("changes how a fact is written, and never what it is", () => {
+    const payee = [{ event: "t.proof", field: "to", spelt_as: [{ event: "t.quote", field: "to" }] }];
+    const quotes = ["0xCD", "0xAb", "0xAB"].map((to) => event("t.quote", { to }));
+    const payeeOf = (to) =>
+      receiptWith({ money: { payee, states: [{ state: "paid" }] } }, [...quotes, event("t.proof", { to })]).money.payee;
+    expect(["0xab", "0xef", undefined, {}].map(payeeOf)).to.eql(["0xAb", "0xef", undefined, undefined]);
+  });
+});
+
 describe("direction", () => {
   it("is fixed, or the first that fits, or absent", () => {
     const sides = [

@@ -66,7 +66,7 @@ describe("the published JSON Schema", () => {
     field resolved_by same at_most balance covered per consecutive part_of once before value limit in out first then within_seconds sum minus only constant states
     state verified when when_all unless holds broken amount payee payment_id next_steps paid explanation typo a..b
     global_ids copies apart_by direction is movements from or_later payer reference repeats served finding while next_step text
-    required_if not max`.split(/\s+/);
+    required_if not max spelt_as`.split(/\s+/);
   const scalars = [
     "",
     " ",
