@@ -1,3 +1,4 @@
+import type { Book } from "@haia-trace/book";
 import type { BuildRequest, ChosenRun } from "@haia-trace/book/upkeep";
 import { runsInFolder, runsNamed } from "@haia-trace/book/upkeep";
 import { type BookFlags, CommandError, eventsDir, warn } from "@haia-trace/kit";
@@ -21,8 +22,15 @@ export function chooseRuns(files: readonly string[], { dir, all, join }: BuildFl
   return runsInFolder(dir).slice(all || join ? 0 : -1);
 }
 
-export function noRuns(dir: string): CommandError {
-  return new CommandError(`there are no runs in ${eventsDir(dir)}`, {
+/** For a trace folder with no run file, as when events were collected or guarded, or their files pruned. */
+export async function runsInBook(book: Book, { dir, all, join }: BuildFlags): Promise<ChosenRun[]> {
+  await book.refresh();
+  const latest = await book.latestRun();
+  if (latest !== undefined) {
+    const names = all || join ? await book.knownValues("run") : [latest];
+    return names.map((stem) => ({ folder: "", stem, paths: [], startedAt: 0 }));
+  }
+  throw new CommandError(`there are no runs in ${eventsDir(dir)}`, {
     suggestion: `A program records there when it is given the writer createRunEventWriter("${eventsDir(dir)}"). Or name a run file, or set --dir. \`haia-trace sample\` shows an example.`,
   });
 }

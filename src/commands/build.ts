@@ -10,7 +10,7 @@ import {
 import { Args, Flags } from "@oclif/core";
 import { buildOnce } from "../build/once.js";
 import { checkFailures } from "../build/outcome.js";
-import { chooseRuns, noRuns, requestFor } from "../build/request.js";
+import { chooseRuns, requestFor, runsInBook } from "../build/request.js";
 import { statusFlag } from "../receipts/flags.js";
 
 export default class Build extends TraceCommand {
@@ -49,8 +49,7 @@ export default class Build extends TraceCommand {
     const { argv, flags } = await this.parse(Build);
     const files = argv as string[];
     const request = requestFor(this.config, flags, chooseRuns(files, flags), files.length > 0);
-    if (request.runs.length === 0 && !flags.watch) throw noRuns(flags.dir);
-    const book = await openProjectBook(this.config, flags);
+    const book = await openProjectBook(this.config, flags, request.runs.length === 0 && !flags.watch);
     try {
       if (flags.watch) {
         const { watchRuns } = await import("../build/watch.js");
@@ -61,7 +60,8 @@ export default class Build extends TraceCommand {
           requestFor: (runs) => requestFor(this.config, flags, runs, files.length > 0),
         });
       }
-      const outcome = await buildOnce(book, request, flags);
+      const runs = request.runs.length > 0 ? request.runs : await runsInBook(book, flags);
+      const outcome = await buildOnce(book, { ...request, runs }, flags);
       for (const failure of outcome.failures) process.exitCode = reportFailure(failure);
       const faults = flags.check && outcome.failures.length === 0 ? checkFailures(outcome, request.brokenPacks) : [];
       if (faults.length === 0) return;

@@ -20,6 +20,11 @@ onBothDatabases("payments", (make) => {
     expect((await ask(standing)).totals).to.eql(["paid 30 ×3", "paid 10 ×1"]);
   });
 
+  it("counts one operation's transfer once, though a side claims another id for it", async () => {
+    const { ask } = await shop({ a: SIDES.map((side) => seen(side, "one", { reference: "tx", payment_id: side })) });
+    expect((await ask(standing)).totals).to.eql(["paid 10 ×1"]);
+  });
+
   it("lists a part with its whole and does not count it, whichever comes first", async () => {
     const { ask, runPath } = await shop({
       b: [seen("bank", "payout", { part_of: "whole" }), seen("bank", "other", { part_of: "unseen", amount: "3" })],

@@ -141,6 +141,12 @@ describe("build", () => {
     expect([all.status, all.stdout.split("\n")[0]]).to.eql([1, "Built 2 runs: 2 receipts from 5 events"]);
   });
 
+  it("speaks of the book's latest run when there is no run file", async () => {
+    const { ask, run } = project();
+    await ask((book) => book.append("collected", mixed()));
+    expect((await run("build")).stdout).to.contain("Built run collected: 3 receipts");
+  });
+
   it("counts a copy of a run once in the totals of --all", async () => {
     const run = mixed();
     expect((await project({ one: run, copy: run }).run("build", "--all")).stdout).to.match(

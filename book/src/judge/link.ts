@@ -33,7 +33,12 @@ export function linkSides(sides: readonly Side[], glossary: Glossary): Group[] {
     if (alike.length > 1) for (const payment of byNetwork(alike, glossary)) groups.join(payment);
   }
   const operations = [...groupBy(sides, ({ operation }) => operation).values()].filter(({ length }) => length > 1);
-  for (const operation of operations) pairOff(operation.filter(speaksOfMoney), groups, isOneAsset);
+  for (const operation of operations) {
+    const own = operation.filter(speaksOfMoney);
+    // One operation's transfer is one payment, whatever id a side claims for it.
+    for (const alike of groupBy(own, transferKeyOf).values()) groups.join(alike);
+    pairOff(own, groups, isOneAsset);
+  }
   // Sorting by the reference alone is cheap, and leaves few sides to compare further.
   const sharing = [...groupBy(speaking, ({ money }) => money?.reference?.toLowerCase()).values()].filter(
     ({ length }) => length > 1,

@@ -4,7 +4,7 @@ import type { OpenBook } from "../book.js";
 import { BookError } from "../errors.js";
 import { stemOf } from "../intake/run-file.js";
 import type { KeptTemplate, Rules, TemplateFile } from "../judge/rules.js";
-import { fromColumn } from "../keys.js";
+import { fromColumn, groupBy } from "../keys.js";
 import type { Sql } from "../sql/database.js";
 import { changeRules, isSameEntry, withTemplate } from "../store/rule-book.js";
 import { EVENTS_FOLDER, joinRuns, runAt } from "../store/runs.js";
@@ -62,13 +62,20 @@ function keptAs(file: TemplateFile, { source }: Rules): KeptTemplate | undefined
 }
 
 async function findRuns(sql: Sql, chosen: readonly ChosenRun[], traceFolder: string): Promise<FoundRun[]> {
-  const rows = await sql.all<{ id: number; name: string; folder: string | null; stem: string | null }>(
-    "SELECT id, name, folder, stem FROM runs",
-  );
-  const byHome = new Map(rows.map((row) => [`${fromColumn(row.folder)}/${fromColumn(row.stem)}`, row]));
+  type Row = { id: number; name: string; folder: string | null; stem: string | null; joined_as: string | null };
+  const rows = await sql.all<Row>("SELECT id, name, folder, stem, joined_as FROM runs");
+  const byHome = groupBy(rows, (row) => `${fromColumn(row.folder)}/${fromColumn(row.stem)}`);
+  const [byName, byJoin] = [
+    groupBy(rows, ({ name }) => fromColumn(name)),
+    groupBy(rows, ({ joined_as }) => fromColumn(joined_as)),
+  ];
+  const found = new Set<number>();
   return chosen.flatMap(({ folder, stem, paths }) => {
-    const row = paths.length > 0 ? byHome.get(`${folder}/${stem}`) : rows.find(({ name }) => fromColumn(name) === stem);
-    if (row || paths.length > 0) return row ? { id: row.id, name: fromColumn(row.name), paths } : [];
+    const own = paths.length > 0 ? (byHome.get(`${folder}/${stem}`) ?? []) : (byJoin.get(stem) ?? byName.get(stem));
+    if (own)
+      return own
+        .filter(({ id }) => found.size < found.add(id).size)
+        .map(({ id, name }) => ({ id, name: fromColumn(name), paths }));
     const message = `there is no file ${safeText(stem)}, and no run of that name in ${join(traceFolder, EVENTS_FOLDER)}`;
     throw new BookError("unknown_run", message, "Check the path.");
   });
