@@ -80,6 +80,13 @@ export interface Total extends Unit {
   without_amount: number;
 }
 
+/** What `recall("book.closed-hours")` gives. Totals up to `before` may be kept for as long as `edition` stays the same. */
+export interface ClosedHours {
+  /** A whole hour, in epoch milliseconds. */
+  before: number;
+  edition: string;
+}
+
 /** One side's receipt, as a payment names it. */
 export interface PaymentReceipt {
   run: string;

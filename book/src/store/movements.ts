@@ -1,13 +1,16 @@
 import type { MoneyState } from "@haia-trace/core";
+import type { ClosedHours } from "../contract.js";
 import type { Decision } from "../judge/decide.js";
 import type { Side } from "../judge/side.js";
 import { distinct, entryOf, toColumn } from "../keys.js";
 import type { Sql, SqlValue } from "../sql/database.js";
+import { recall, remember } from "../sql/schema.js";
 import { type SideTable, termsOf } from "./sides.js";
 import { type Figures, Sum } from "./sums.js";
 import type { Terms } from "./terms.js";
 
 export const HOUR_MS = 3_600_000;
+const CLOSED_HOURS = "book.closed-hours";
 
 interface MovementRow {
   payment: number;
@@ -101,7 +104,15 @@ export class MovementTable {
     );
     const columns = ["at", "terms", "direction", "state", "payments", "amount", "count", "verified", "without_amount"];
     await this.#sql.insert("hourly_totals", columns, rows);
+    await this.#closeHours(changes);
     this.#changes.clear();
+  }
+
+  async #closeHours(changes: readonly { hour: Hour }[]): Promise<void> {
+    const stored = await recall<ClosedHours>(this.#sql, CLOSED_HOURS);
+    const before = Math.max(stored?.before ?? 0, Math.floor(Date.now() / HOUR_MS) * HOUR_MS);
+    if (before === stored?.before && changes.every(({ hour }) => hour.at >= before)) return;
+    await remember(this.#sql, CLOSED_HOURS, { before, edition: crypto.randomUUID() } satisfies ClosedHours);
   }
 
   #note(row: MovementRow, sign: 1 | -1): void {

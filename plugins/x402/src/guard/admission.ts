@@ -1,21 +1,20 @@
-import type { BookView, BookWriter, Filter } from "@haia-trace/book";
+import type { BookView, BookWriter } from "@haia-trace/book";
 import type { PermitGrant, TraceEvent } from "@haia-trace/core";
 import { safeError, safeUrl } from "../wire/redact.js";
 import { type Budget, type Charge, shareOf } from "./budget.js";
 import type { Caller } from "./callers.js";
 import { announceBudgets, stopIn, stoppedError } from "./controls.js";
-import { failClosed, GuardError } from "./error.js";
+import { addSentence, failClosed, GuardError, type Obstacle } from "./error.js";
 import { takeInNews } from "./folder-news.js";
 import { type Hold, localHolds, sharedHolds, shareHold } from "./holds.js";
+import { withKeptTotals } from "./kept-totals.js";
 import { marginsIn } from "./margins.js";
 import type { Settings } from "./options.js";
 import type { Order } from "./order.js";
-import { findObstacle, inFlight, keepNote, noteOf, type Obstacle, type Purchase } from "./purchase.js";
+import { findObstacle, inFlight, keepNote, noteOf, type Purchase } from "./purchase.js";
 import { appendToRun, type Recording } from "./recording.js";
 import { assertCovered, findOverrun, SPENT } from "./spending.js";
-import { askChain } from "./witness.js";
-
-const MOST_DOUBTS_ASKED = 200;
+import { askChain, NO_ENDPOINT } from "./witness.js";
 
 /** The tags of each guard's last permit, which its next is likely to have too. */
 const permitTags = new WeakMap<Settings, Record<string, string>>();
@@ -43,17 +42,19 @@ export class Admission {
 
   /** Throws unless the charge may be signed. */
   async allow(charge: Charge): Promise<void> {
-    const { book, budgets } = this.#settings;
+    const { book, budgets, rpc } = this.#settings;
     assertCovered(budgets, charge);
     await takeInNews(book).catch(failClosed);
     // As a writer, to wait for those before it and to find a book that cannot be written. With no change it syncs nothing.
     const hold = (): Promise<Obstacle | undefined> =>
       book.write((writer) => this.#hold(writer, charge)).catch(failClosed);
     let obstacle = await hold();
-    if (obstacle?.doubts.length) {
-      const trouble = await askChain(this.#settings, obstacle.doubts);
-      obstacle = await hold();
-      if (obstacle && trouble && obstacle.error.code !== "already_paid") obstacle.error.message += ` ${trouble}`;
+    if (obstacle?.doubts) {
+      const { doubts } = obstacle;
+      const trouble =
+        rpc.length === 0 ? NO_ENDPOINT : await askChain(this.#settings, await book.read(doubts).catch(failClosed));
+      if (rpc.length > 0) obstacle = await hold();
+      if (obstacle?.doubts && trouble && obstacle.error.code !== "already_paid") addSentence(obstacle.error, trouble);
     }
     if (obstacle) throw obstacle.error;
     this.#order.signal?.throwIfAborted();
@@ -132,20 +133,16 @@ export class Admission {
     own?: string,
   ): Promise<Obstacle | undefined> {
     const stop = await stopIn(view);
-    if (stop) return { error: stoppedError(stop), doubts: [] };
+    if (stop) return { error: stoppedError(stop) };
     const others = holds.filter(({ caller }) => caller.id !== this.#id);
-    if (others.some(({ purchase }) => purchase === this.#purchase.key)) return { error: inFlight(), doubts: [] };
+    if (others.some(({ purchase }) => purchase === this.#purchase.key)) return { error: inFlight() };
     const obstacle = await findObstacle(view, this.#purchase, this.#order.calledAt, own);
     if (obstacle || budgets.length === 0) return obstacle;
 
-    const margins = await marginsIn(view);
-    const overrun = await findOverrun(view, budgets, charge, [...margins, ...others.map((hold) => hold.charge)]);
-    if (!overrun?.doubts) return overrun && { error: overrun.error, doubts: [] };
-    const doubts = [
-      ...(await operationsOf(view, overrun.doubts)),
-      ...margins.slice(0, MOST_DOUBTS_ASKED).map(({ operation }) => operation),
-    ];
-    return { error: overrun.error, doubts };
+    return findOverrun(withKeptTotals(view, this.#settings.book.glossary), budgets, charge, [
+      ...(await marginsIn(view)),
+      ...others.map((hold) => hold.charge),
+    ]);
   }
 
   async #askPermit({ amount, unit, payee }: Charge): Promise<void> {
@@ -177,12 +174,4 @@ export class Admission {
 async function assertCounted(view: BookView, operation: string): Promise<void> {
   if ((await view.totals({ ...SPENT, operation })).length > 0) return;
   throw new Error("its templates do not count a signed x402 payment as money that may leave");
-}
-
-/** The oldest, since they are the likeliest to have expired. */
-async function operationsOf(view: BookView, filter: Filter): Promise<string[]> {
-  const operations: string[] = [];
-  for await (const { operation } of view.summaries({ ...filter, template: "x402-buyer" }, { limit: MOST_DOUBTS_ASKED }))
-    operations.push(operation);
-  return operations;
 }

@@ -1,3 +1,4 @@
+import type { BookView } from "@haia-trace/book";
 import type { MoneyState } from "@haia-trace/core";
 import { messageOf } from "@haia-trace/core/adapter";
 
@@ -52,6 +53,20 @@ export class GuardError extends Error {
   get response(): Response | undefined {
     return this.#response;
   }
+}
+
+/** Why a payment may not be made as the book stands. */
+export interface Obstacle {
+  error: GuardError;
+  /** Finds the operations about which the chain could change the answer. */
+  doubts?(view: BookView): Promise<string[]>;
+}
+
+/** To the stack too, which is what Node prints. */
+export function addSentence(error: Error, sentence: string): void {
+  const message = `${error.message} ${sentence}`;
+  error.stack = error.stack?.replace(error.message, () => message);
+  error.message = message;
 }
 
 export function invalidOption(problem: string): GuardError {

@@ -3,7 +3,7 @@ import type { MoneyState, TraceEvent } from "@haia-trace/core";
 import { digest } from "../wire/digest.js";
 import { loose } from "../wire/values.js";
 import { type Caller, isAlive } from "./callers.js";
-import { GuardError, type GuardErrorDetails, type GuardedPayment } from "./error.js";
+import { GuardError, type GuardErrorDetails, type GuardedPayment, type Obstacle } from "./error.js";
 import { OUTGOING } from "./spending.js";
 
 export interface Purchase {
@@ -29,12 +29,6 @@ export interface Standing extends Omit<GuardedPayment, "safeAfter"> {
   endsAt: number;
   /** Whether the chain can ever prove it unpaid. */
   isProvable: boolean;
-}
-
-export interface Obstacle {
-  error: GuardError;
-  /** The operations about which the chain could change the answer. */
-  doubts: string[];
 }
 
 const FREE_AFTER_MS = 15 * 60_000;
@@ -97,24 +91,27 @@ export async function findObstacle(
   const all = [...named, ...(isLastListed ? [] : await standingsOf(view, { operation }))];
   if (name !== undefined && operation !== undefined && !all.some(({ id }) => id === operation)) {
     const message = `Payment ${operation} was made for this purchase, and its run has been forgotten. Nothing more was paid.`;
-    return { error: new GuardError(servedAt ? "already_paid" : "outcome_unknown", message), doubts: [] };
+    return { error: new GuardError(servedAt ? "already_paid" : "outcome_unknown", message) };
   }
   // A traced client has already recorded the payment that is being checked.
   const standings = all.filter(({ id, state }) => id !== own && state !== "not_paid");
   const [first] = standings;
   if (!first) return undefined;
 
-  if (caller && isAlive(caller)) return { error: inFlight(publicOf(first, purchase)), doubts: [] };
+  if (caller && isAlive(caller)) return { error: inFlight(publicOf(first, purchase)) };
   if (servedAt !== undefined) {
     // A time that is still to come is another machine's clock, and says nothing of which came first.
     const hasOverlapped = servedAt > calledAt && servedAt <= Date.now();
-    if (name === undefined) return hasOverlapped ? { error: inFlight(publicOf(first)), doubts: [] } : undefined;
+    if (name === undefined) return hasOverlapped ? { error: inFlight(publicOf(first)) } : undefined;
     const message = `This purchase was already served, under payment ${first.id}. Nothing more was paid.`;
-    return { error: new GuardError("already_paid", message, { payment: publicOf(first) }), doubts: [] };
+    return { error: new GuardError("already_paid", message, { payment: publicOf(first) }) };
   }
   if (name === undefined && Date.now() > first.endsAt + FREE_AFTER_MS) return undefined;
-  const doubts = standings.flatMap(({ id, verified }) => (verified ? [] : id));
-  return { error: verdictError(first, purchase, "Nothing more was paid."), doubts };
+  const open = standings.flatMap(({ id, verified }) => (verified ? [] : id));
+  return {
+    error: verdictError(first, purchase, "Nothing more was paid."),
+    doubts: open.length > 0 ? async () => open : undefined,
+  };
 }
 
 export function inFlight(payment?: GuardedPayment): GuardError {

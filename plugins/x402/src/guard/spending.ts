@@ -11,7 +11,8 @@ import {
 } from "@haia-trace/core/adapter";
 import { oneSpelling } from "../chain/spelling.js";
 import { type Budget, budgetText, type Charge, covers, inWholeUnits, periodAt, shareOf } from "./budget.js";
-import { GuardError } from "./error.js";
+import { GuardError, type Obstacle } from "./error.js";
+import { marginsIn } from "./margins.js";
 
 /** What has been taken of one share of a budget, in whole units. */
 export interface Use {
@@ -22,11 +23,7 @@ export interface Use {
   inDoubt: Decimal;
 }
 
-export interface Overrun {
-  error: GuardError;
-  /** The payments whose outcome could make room. */
-  doubts?: Filter;
-}
+const MOST_DOUBTS_ASKED = 200;
 
 /** A payment is `internal` when the book also holds its seller, and has left the wallet all the same. */
 export const OUTGOING: Filter = { direction: ["out", "internal"] };
@@ -34,7 +31,7 @@ export const SPENT: Filter = { ...OUTGOING, money: ["paid", "unknown", "promised
 
 /** The uses in the period that holds `at`. `extras` are charges that the book's totals do not show. */
 export async function usesOf(
-  view: BookView,
+  view: Pick<BookView, "totals">,
   budget: Budget,
   at: number,
   extras: readonly Charge[],
@@ -78,11 +75,11 @@ export function assertCovered(budgets: readonly Budget[], { amount, unit }: Char
 
 /** The first budget that the charge would pass. */
 export async function findOverrun(
-  view: BookView,
+  view: Pick<BookView, "totals">,
   budgets: readonly Budget[],
   charge: Charge,
   extras: readonly Charge[],
-): Promise<Overrun | undefined> {
+): Promise<Obstacle | undefined> {
   const { test } = charge.unit;
   for (const budget of budgets.filter((budget) => covers(budget, charge.unit))) {
     const share = shareOf(budget, charge);
@@ -92,10 +89,22 @@ export async function findOverrun(
     const needed = addDecimals(used, inWholeUnits(budget, charge));
     if (compareDecimals(needed, parseDecimal(budget.limit) ?? ZERO) <= 0) continue;
     const since = periodAt(budget, charge.at).start;
-    const doubts: Filter = { ...OUTGOING, ...only, since, test, money: "unknown" };
+    const doubts = (later: BookView): Promise<string[]> => doubtsIn(later, { ...only, since, test });
     return { error: overBudget(budget, charge, used, inDoubt), doubts: inDoubt.units > 0n ? doubts : undefined };
   }
   return undefined;
+}
+
+/** The oldest, since they are the likeliest to have ended. */
+async function doubtsIn(view: BookView, filter: Filter): Promise<string[]> {
+  const operations = (await marginsIn(view)).slice(0, MOST_DOUBTS_ASKED).map(({ operation }) => operation);
+  for await (const { receipts } of view.payments(
+    { ...OUTGOING, ...filter, money: "unknown" },
+    { limit: MOST_DOUBTS_ASKED },
+  )) {
+    operations.push(...receipts.map(({ operation }) => operation));
+  }
+  return [...new Set(operations)];
 }
 
 function filterForShare({ by }: Budget, share: string | null): Filter {

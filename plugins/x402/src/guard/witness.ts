@@ -2,6 +2,8 @@ import { messageOf } from "@haia-trace/core/adapter";
 import { dropProvenMargins } from "./margins.js";
 import type { Settings } from "./options.js";
 
+export const NO_ENDPOINT = "The guard has no `rpc` to ask the chain with.";
+
 const LONGEST_INQUIRY_MS = 30_000;
 /** A caller is waiting, so a provider's limit by the minute is not waited out. */
 const PATIENCE_MS = 5000;
@@ -13,7 +15,7 @@ export async function askChain(
   withinMs: number = LONGEST_INQUIRY_MS,
 ): Promise<string | undefined> {
   if (operations.length === 0) return undefined;
-  if (rpc.length === 0) return "The guard has no `rpc` to ask the chain with.";
+  if (rpc.length === 0) return NO_ENDPOINT;
   let trouble: string | undefined;
   try {
     const [{ connect }, { askChains }] = await Promise.all([

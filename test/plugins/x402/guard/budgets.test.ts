@@ -70,6 +70,13 @@ describe("the guard's budgets", () => {
     };
     await book.append("old", [{ ...old, payload: { requirements: { ...REAL_USDC, amount: "9000000" } } }]);
     expect(await stubShop(book, budget("1")).buy(terms(REAL_USDC))).to.equal("over_budget");
+    const generous = stubShop(book, budget("10"));
+    expect(await generous.buy(terms(REAL_USDC))).to.equal(200);
+    // The sum of past hours is kept between checks, and must not outlive a late arrival.
+    await book.append("old", [
+      { ...old, context_id: "older", payload: { requirements: { ...REAL_USDC, amount: "985000" } } },
+    ]);
+    expect((await refusalOf(generous.pay(SHOP + terms(REAL_USDC)))).budget.left).to.equal("0.005");
     const monthly = stubShop(book, budget("1", { per: "month" }));
     expect(await monthly.buy(terms(REAL_USDC))).to.equal(200);
     expect((await refusalOf(monthly.pay(SHOP + terms({ amount: "1000001" })))).message).to.match(
