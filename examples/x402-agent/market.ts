@@ -19,6 +19,8 @@ export type Writers = Record<"buyer" | "seller" | "facilitator", EventWriter>;
 
 export interface Market {
   agent: PrivateKeyAccount;
+  /** The seller's. `/survey/NAME` loses the first answer that is paid for, and no other. */
+  url: string;
   /** Buys from the seller, and says how it looked to the agent. */
   buy(path: "/weather" | "/report" | "/forecast"): Promise<string>;
   stop(): void;
@@ -40,6 +42,7 @@ export async function openMarket(chain: LocalChain, writers: Writers): Promise<M
 
   return {
     agent,
+    url: sellerHost.url,
     buy: (path) =>
       pay(sellerHost.url + path).then(
         async (response) => {
@@ -66,14 +69,21 @@ async function sellerApp(chain: LocalChain, facilitatorUrl: string, writer: Even
   app.use(paymentMiddleware({ "GET /*": { accepts } }, server));
   app.get("/weather", (_request, response) => response.json({ sky: "clear" }));
   app.get("/forecast", (_request, response) => response.status(500).json({ error: "no forecast today" }));
-  app.get("/report", (request, response) => {
-    // The connection breaks just as the seller, having settled, begins to answer.
-    const { setHeader } = response;
-    response.setHeader = (name, value) => {
-      if (name === "PAYMENT-RESPONSE") request.socket.destroy();
-      return setHeader.call(response, name, value);
-    };
-    response.json({ pages: 12 });
+  app.get("/report", (request, response) => losingAnswer(request, response).json({ pages: 12 }));
+  const surveyed = new Set<string>();
+  app.get("/survey/:name", (request, response) => {
+    (surveyed.has(request.path) ? response : losingAnswer(request, response)).json({ answers: 400 });
+    surveyed.add(request.path);
   });
   return app;
+}
+
+/** The connection breaks just as the seller, having settled, begins to answer. */
+function losingAnswer(request: express.Request, response: express.Response): express.Response {
+  const { setHeader } = response;
+  response.setHeader = (name, value) => {
+    if (name === "PAYMENT-RESPONSE") request.socket.destroy();
+    return setHeader.call(response, name, value);
+  };
+  return response;
 }

@@ -1,17 +1,21 @@
-// An agent pays three times on a local chain. Two payments end in doubt, and the chain settles both.
-// Then an audit finds money that left with no receipt.
+// Two agents on a local chain lose an answer that they have paid for, and try again. The plain one pays twice and the
+// guarded one once. Then the chain is asked, and an audit finds money that left with no receipt.
 import { execFile } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { wrapFetchWithPayment } from "@x402/fetch";
 import type { EventWriter } from "haia-trace";
 import { openBook } from "haia-trace/book";
 import { createFileEventWriter } from "haia-trace/file";
+import { traceFetch } from "haia-trace/x402";
+import { GuardError, guardFetch } from "haia-trace/x402/guard";
 import { formatUnits } from "viem";
 import { LocalChain } from "./chain.js";
 import { openMarket } from "./market.js";
+import { newClient } from "./parties.js";
 
 const BIN = fileURLToPath(new URL("../../bin/run.js", import.meta.url));
 const folder = mkdtempSync(join(tmpdir(), "haia-trace-demo-"));
@@ -28,45 +32,56 @@ async function show(...args: string[]): Promise<void> {
   console.log(stdout.trimEnd());
 }
 
-/** Shows the agent's receipts, and gives their ids. */
-async function summarize(): Promise<string[]> {
-  const ids: string[] = [];
-  for await (const { operation, money, completeness } of book.summaries({ template: "x402-buyer" })) {
-    const state = `${money?.state}${money?.verified ? ", verified" : ""}`;
-    console.log(`  ${new URL(money?.resource ?? "").pathname.padEnd(10)} ${completeness.padEnd(8)} ${state}`);
-    ids.push(operation);
+/** Tries twice, as an agent with a retry loop would. */
+async function buy(call: () => Promise<Response>): Promise<void> {
+  for (const attempt of [1, 2]) {
+    try {
+      const response = await call();
+      return console.log(`  try ${attempt}: ${response.status} ${await response.text()}`);
+    } catch (error) {
+      const said =
+        error instanceof GuardError
+          ? `${error.code}, in transaction ${error.payment?.reference?.slice(0, 10)}…`
+          : (error as Error).message;
+      console.log(`  try ${attempt}: ${said}`);
+    }
   }
-  return ids;
 }
 
 const writerFor = (folder: string, run: string): EventWriter =>
   createFileEventWriter(join(folder, "events", `${run}.ndjson`));
 const chain = await LocalChain.start();
+const [writer, careful] = [writerFor(dir, "plain-agent"), await chain.newAccount(1_000_000n)];
 const market = await openMarket(chain, {
-  buyer: writerFor(dir, "agent"),
-  // The other two keep books of their own, which the agent cannot see.
+  buyer: writer,
+  // The other two keep books of their own, which the agents cannot see.
   seller: writerFor(join(folder, "seller"), "seller"),
   facilitator: writerFor(join(folder, "facilitator"), "facilitator"),
 });
 const book = await openBook(dir);
 
-console.log("An agent with 1 USDC buys three things at 0.01 USDC, on a local chain:");
-for (const path of ["/weather", "/report", "/forecast"] as const) {
-  console.log(`  ${path.padEnd(10)} ${await market.buy(path)}`);
-}
+console.log("Two agents have 1 USDC each, on a local chain. Each buys a survey for 0.01 USDC.");
+console.log("The seller takes the money, and then the connection breaks.");
+
+console.log("\nThe plain agent, with wrapFetchWithPayment:");
+const plain = wrapFetchWithPayment(traceFetch(fetch, { writer }), newClient(market.agent));
+await buy(() => plain(`${market.url}/survey/plain`));
+
+console.log("\nThe guarded agent, with guardFetch:");
+const guarded = guardFetch(fetch, newClient(careful), { book, rpc: [chain.url] });
+await buy(() => guarded(`${market.url}/survey/guarded`, { purchase: "order-17" }));
 market.stop();
-console.log("Was it charged for the two that failed? Its receipts do not guess:");
-const [, lost = ""] = await summarize();
 
-await chain.pass(600);
-console.log("\nTen minutes later:");
+console.log("\nTheir balances on the chain:");
+for (const [name, { address }] of Object.entries({ plain: market.agent, guarded: careful })) {
+  console.log(`  ${name.padEnd(8)} ${formatUnits(await chain.balanceOf(address), 6)} USDC`);
+}
+
+await chain.pass(1);
 await show("x402", "reconcile", "--rpc", chain.url);
-await show("receipt", "show", lost.slice(0, 8));
-const balance = formatUnits(await chain.balanceOf(market.agent.address), 6);
-console.log(`\nThe agent's balance on the chain is ${balance} USDC, and its receipts agree:`);
-await summarize();
+await show("report");
 
-console.log("\nThen someone who has the agent's key takes 0.25 USDC, and records nothing:");
+console.log("\nThen someone who has the plain agent's key takes 0.25 USDC, and records nothing:");
 await chain.send(market.agent, "transfer", [(await chain.newAccount()).address, 250_000n]);
 await chain.pass(1);
 await show("x402", "audit", "--wallet", market.agent.address, "--rpc", chain.url);

@@ -5,16 +5,15 @@ import { ROOT } from "../../support/folders.js";
 import { SIDES, verdictOf } from "./support/receipts.js";
 
 describe("the x402 demo and samples", () => {
-  it("turns a lost payment from unknown to paid, finds a leak, and ends by itself", async () => {
+  it("shows a plain agent pay twice and a guarded one once, finds a leak, and ends by itself", async () => {
     const demo = spawn(process.execPath, ["--import=tsx", "examples/x402-agent/run.ts"], {
       cwd: ROOT,
       env: cleanEnv(),
     });
     const { status, stdout, stderr } = await outcomeOf(demo);
     expect(status, stderr).to.equal(0);
-    expect(stdout).to.match(
-      /\/report +partial +unknown[\s\S]*PAID \(verified\)[\s\S]*0\.98 USDC[\s\S]*\/forecast +partial +not_paid, verified/,
-    );
+    expect(stdout).to.match(/try 2: 200 [\s\S]*try 2: already_paid[\s\S]*plain +0\.98 USDC\n +guarded +0\.99 USDC/);
+    expect(stdout).to.match(/3 payments, 3 verified[\s\S]*Paid more than once[\s\S]*2 charges for \S+\/plain/);
     expect(stdout).to.match(/Out, with receipts +0\.02 .*\n +Out, with none +0\.25 .*\n +Closing balance +0\.73 /);
   });
 
