@@ -23,6 +23,7 @@ export interface Bench {
   /** A folder that is removed when the bench ends. */
   scratch: string;
   report(row: Row): void;
+  reportSize(work: string, bytes: number, baselineName: string, baselineBytes: number): void;
 }
 
 /** Each file in suites/ exports one of these as `run`. */

@@ -25,13 +25,18 @@ function report({ work, measured, baselineName, baseline }: Row): void {
   );
 }
 
+function reportSize(work: string, bytes: number, baselineName: string, baselineBytes: number): void {
+  const sizes = [bytes, baselineBytes].map((size) => `${(size / 1e6).toFixed(1)} MB`).join(" / ");
+  console.log(`| ${work} | ${(bytes / baselineBytes).toFixed(2)}x | ${baselineName} | ${sizes} | |`);
+}
+
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}\n`);
 console.log("| Work | Ratio | Baseline | Times | Peak memory |\n|---|---|---|---|---|");
 const scratch = mkdtempSync(join(tmpdir(), "haia-trace-bench-"));
 try {
   for (const name of suites) {
     const { run }: { run: Suite } = await import(new URL(`${name}.ts`, suitesUrl).href);
-    await run({ sizes: values.sizes.split(",").map(Number), scratch, report });
+    await run({ sizes: values.sizes.split(",").map(Number), scratch, report, reportSize });
   }
 } finally {
   rmSync(scratch, { recursive: true, force: true });

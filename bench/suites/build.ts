@@ -6,8 +6,8 @@ import { type Bench, BIN, compare, FLOOR, type Suite, timeNode } from "../harnes
 const OTHER_SHAPES: Shape[] = ["shuffled", "one huge operation", "one-event operations"];
 const MOST_SMALL_RUNS = 1000;
 const JOINED_RUNS = 3;
-/** A larger run is timed once, and in one shape. */
-const LARGEST_REPEATED = 1_000_000;
+/** From this size a build is timed once, and above it in one shape. */
+const LARGE = 1_000_000;
 
 export const run: Suite = async (bench) => {
   for (const events of bench.sizes) {
@@ -17,7 +17,7 @@ export const run: Suite = async (bench) => {
       { events, runs: 1 },
       { [`\`build\`, ${size}`]: [], [`\`build --json\`, ${size}`]: ["--json"] },
     );
-    if (events > LARGEST_REPEATED) continue;
+    if (events > LARGE) continue;
     for (const shape of OTHER_SHAPES)
       await timeBuilds(bench, { events, runs: 1, shape }, { [`\`build\`, ${size}, ${shape}`]: [] });
     await timeBuilds(
@@ -40,18 +40,18 @@ interface Input {
   shape?: Shape;
 }
 
-/** Times each build into an empty store. */
+/** Times each build into an empty book. */
 async function timeBuilds({ scratch, report }: Bench, input: Input, builds: Record<string, string[]>): Promise<void> {
   const dir = join(scratch, "build");
   const paths = Array.from({ length: input.runs }, (_, index) => join(dir, `events/${index}.ndjson`));
   for (const [seed, path] of paths.entries()) writeRun(path, Math.ceil(input.events / input.runs), input.shape, seed);
   // A first read of files this large can come from the disk, which would flatter the ratio.
-  if (input.events > LARGEST_REPEATED) timeNode([FLOOR, ...paths]);
+  if (input.events >= LARGE) timeNode([FLOOR, ...paths]);
   for (const [work, flags] of Object.entries(builds)) {
     const timings = await compare(
-      input.events > LARGEST_REPEATED ? 1 : 3,
+      input.events >= LARGE ? 1 : 3,
       () => {
-        rmSync(join(dir, "receipts"), { recursive: true, force: true });
+        rmSync(join(dir, "book"), { recursive: true, force: true });
         return timeNode([BIN, "build", "--dir", dir, ...flags]);
       },
       () => timeNode([FLOOR, ...paths]),

@@ -100,7 +100,7 @@ function parseTags(texts: string[]): Record<string, string> | undefined {
 
 /** A day is a whole UTC day, so `--since D --until D` covers D. */
 function parsePeriod(sinceText?: string, untilText?: string): { since?: number; until?: number } {
-  const since = parseMoment("--since", sinceText, "00:00:00.000");
+  const since = parseMoment("--since", sinceText);
   const until = parseMoment("--until", untilText, "23:59:59.999");
   if ((since ?? -Infinity) > (until ?? Infinity)) {
     throw new CommandError("--since is later than --until", { suggestion: "Swap them." });
@@ -108,7 +108,8 @@ function parsePeriod(sinceText?: string, untilText?: string): { since?: number; 
   return { since, until };
 }
 
-function parseMoment(flag: string, text: string | undefined, clock: string): number | undefined {
+/** A day stands for the time on its `clock`. */
+export function parseMoment(flag: string, text: string | undefined, clock = "00:00:00.000"): number | undefined {
   if (text === undefined) return undefined;
   try {
     return Date.parse(toUtcMilliseconds(DAY.test(text) ? `${text}T${clock}Z` : text));

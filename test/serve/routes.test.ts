@@ -95,7 +95,7 @@ for (const database of DATABASES) {
     it("takes proof only from a witness, whichever pack or template treats it as proof", async () => {
       const events = payment("lost");
       const { context_id } = events[0];
-      const facts = { network: TERMS.network, asset: TERMS.asset, amount: TERMS.amount };
+      const facts = { network: TERMS.network, asset: TERMS.asset, amount: TERMS.amount, payee: TERMS.pay_to };
       const types = [
         "chain.transfer.confirmed",
         "circle.transaction.outbound.complete",
@@ -114,7 +114,10 @@ for (const database of DATABASES) {
       expect((await server.post([proofs[0]], site.keys.witness)).body.accepted).to.equal(1);
       const overwrite = { ...proofs[0], event_type: "x402.payment.failed" };
       expect((await server.post([overwrite])).body.rejections).to.have.length(1);
-      expect((await receiptOf(context_id))[0].money).to.include({ state: "paid", verified: true });
+      const requirements = { ...TERMS, amount: "9", asset: "0xbad", pay_to: "0xbad" };
+      const earlier = { ...events[1], event_id: "earlier", occurred_at: "2020-01-01T00:00:00.000Z" };
+      await server.post([onWire({ ...earlier, payload: { requirements } })]);
+      expect((await receiptOf(context_id))[0].money).to.include({ state: "paid", verified: true, ...facts });
     });
 
     it("refuses a missing, wrong, revoked or lesser key on every route", async () => {

@@ -9,7 +9,7 @@ import {
   type TraceEvent,
   type Witness,
 } from "@haia-trace/core";
-import { compareText, comparisonKey, compileWitnesses, isRecord, payloadReader } from "@haia-trace/core/internal";
+import { compareText, comparisonKey, fitsWitness, isRecord, payloadReader } from "@haia-trace/core/internal";
 import { groupBy, hashText } from "../keys.js";
 import type { Rules } from "./rules.js";
 import type { Concern, Side, SideNotes } from "./side.js";
@@ -141,7 +141,7 @@ function notesOf(
   for (const rule of template.exceptions ?? []) {
     if (typeof rule === "string" || !rule.finding || rule.finding === "none") continue;
     // As in the assembler, a fault that names no role is every side's.
-    const raised = faults.filter((fault) => fits(rule, { ...fault, role: fault.role ?? rule.role }));
+    const raised = faults.filter((fault) => fitsWitness(rule, { ...fault, role: fault.role ?? rule.role }));
     if (!raised[0]) continue;
     concerns.push({
       kind: rule.finding,
@@ -193,28 +193,17 @@ function notesOf(
 function noteRepeat(side: Side, { same, served = [], unless = [] }: RepeatRule, events: readonly TraceEvent[]): void {
   const values = same.map((value) => {
     const read = payloadReader(value.field);
-    const source = events.find((event) => fits(value, event) && read(event.payload) !== undefined);
+    const source = events.find((event) => fitsWitness(value, event) && read(event.payload) !== undefined);
     return comparisonKey(source && read(source.payload));
   });
   if (values.includes(undefined) || values.includes("")) return;
   side.repeatKey = hashText(JSON.stringify([side.template, values]));
   const firstFitting = (witnesses: readonly Witness[]): TraceEvent | undefined =>
-    events.find((event) => witnesses.some((witness) => fits(witness, event)));
+    events.find((event) => witnesses.some((witness) => fitsWitness(witness, event)));
   const failed = side.notes?.concerns?.some(({ kind }) => kind === "paid_not_delivered");
   const delivery = failed ? undefined : firstFitting(served);
   if (delivery) side.servedAt = Date.parse(delivery.occurred_at);
   if (firstFitting(unless)) side.notes = { ...side.notes, isMeant: true };
-}
-
-const tests = new WeakMap<Witness, (event: TraceEvent) => boolean>();
-
-export function fits(witness: Witness, event: TraceEvent): boolean {
-  let test = tests.get(witness);
-  if (!test) {
-    test = compileWitnesses([witness]);
-    tests.set(witness, test);
-  }
-  return test(event);
 }
 
 function unlessEmpty<Item>(list: Item[]): Item[] | undefined {

@@ -1,7 +1,8 @@
 import { crc32 } from "node:zlib";
 import type { FieldValue, TraceEvent } from "@haia-trace/core";
 import { compareEvents, payloadReader } from "@haia-trace/core/adapter";
-import { fits, judgeOperation } from "../judge/operation.js";
+import { fitsWitness } from "@haia-trace/core/internal";
+import { judgeOperation } from "../judge/operation.js";
 import type { Rules } from "../judge/rules.js";
 import type { Side } from "../judge/side.js";
 import { groupBy, hashText, toColumn } from "../keys.js";
@@ -173,7 +174,7 @@ function acknowledgementOf({ occurred_at, payload: { finding, note } }: TraceEve
 function challengesIn(byType: ReadonlyMap<string, Arrival[]>, run: number, rules: Rules): SqlValue[][] {
   const rowsOf = (value: FieldValue, isAnswer: number): SqlValue[][] =>
     (byType.get(value.event) ?? [])
-      .filter(({ event }) => fits(value, event))
+      .filter(({ event }) => fitsWitness(value, event))
       .map(({ event }) => {
         const resource = payloadReader(value.field)(event.payload);
         return [

@@ -174,13 +174,21 @@ money:
     - { event: x402.payment.submitted, role: client, where: { requirements.scheme: exact }, field: requirements.amount }
     - { event: x402.payment.responded, role: client, field: settle.amount }
     - { event: "x402.*", role: client, field: requirements.amount }
-  asset: [{ event: "x402.*", role: client, field: requirements.asset }]
-  network: [{ event: "x402.*", role: client, field: requirements.network }]
+  asset:
+    - { event: chain.transfer.confirmed, field: asset, spelt_as: [{ event: "x402.*", role: client, field: requirements.asset }] }
+    - { event: "x402.*", role: client, field: requirements.asset }
+  network:
+    - { event: chain.transfer.confirmed, field: network }
+    - { event: "x402.*", role: client, field: requirements.network }
   payer:
+    - event: chain.transfer.confirmed
+      field: payer
+      spelt_as: [{ event: "x402.*", role: client, field: payment.payer }, { event: "x402.*", role: client, field: settle.payer }]
     - { event: x402.payment.submitted, role: client, field: payment.payer }
     - { event: x402.payment.responded, role: client, field: settle.payer }
-    - { event: chain.transfer.confirmed, field: payer }
-  payee: [{ event: "x402.*", role: client, field: requirements.pay_to }]
+  payee:
+    - { event: chain.transfer.confirmed, field: payee, spelt_as: [{ event: "x402.*", role: client, field: requirements.pay_to }] }
+    - { event: "x402.*", role: client, field: requirements.pay_to }
   reference:
     - { event: chain.transfer.confirmed, field: transaction }
     - { event: chain.transfer.seen, field: transaction }

@@ -176,19 +176,24 @@ money:
     - { event: x402.settle.ok, role: server, field: settle.amount }
     - { event: x402.settle.ok, role: server, field: requirements.amount }
     - { event: "x402.*", role: server, field: requirements.amount }
-  # Anyone can send terms with a payment, so those that were settled come first.
+  # Anyone can send terms with a payment, so the chain's come first, and then those that were settled.
   asset:
+    - { event: chain.transfer.confirmed, field: asset, spelt_as: [{ event: "x402.*", role: server, field: requirements.asset }] }
     - { event: x402.settle.ok, role: server, field: requirements.asset }
     - { event: "x402.*", role: server, field: requirements.asset }
   network:
+    - { event: chain.transfer.confirmed, field: network }
     - { event: x402.settle.ok, role: server, field: requirements.network }
     - { event: "x402.*", role: server, field: requirements.network }
   payer:
+    - event: chain.transfer.confirmed
+      field: payer
+      spelt_as: [{ event: "x402.*", role: server, field: payment.payer }, { event: "x402.*", role: server, field: settle.payer }]
     - { event: "x402.*", role: server, field: payment.payer }
     - { event: x402.verify.ok, role: server, field: verify.payer }
     - { event: x402.settle.ok, role: server, field: settle.payer }
-    - { event: chain.transfer.confirmed, field: payer }
   payee:
+    - { event: chain.transfer.confirmed, field: payee, spelt_as: [{ event: "x402.*", role: server, field: requirements.pay_to }] }
     - { event: x402.settle.ok, role: server, field: requirements.pay_to }
     - { event: "x402.*", role: server, field: requirements.pay_to }
   reference:

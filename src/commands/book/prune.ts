@@ -1,7 +1,7 @@
 import { pruneRuns } from "@haia-trace/book/upkeep";
 import { bookFlags, counted, jsonFlag, print, printJson, safeText, TraceCommand, withBook } from "@haia-trace/kit";
 import { Flags } from "@oclif/core";
-import { parseFilter } from "../../filters/parse.js";
+import { parseMoment } from "../../filters/parse.js";
 
 export default class BookPrune extends TraceCommand {
   static override summary = "Delete old run files that the book holds whole.";
@@ -21,7 +21,7 @@ export default class BookPrune extends TraceCommand {
 
   async run(): Promise<void> {
     const { flags } = await this.parse(BookPrune);
-    const before = parseFilter({ since: flags.before }).since ?? 0;
+    const before = parseMoment("--before", flags.before) ?? 0;
     const { deleted, kept } = await withBook(this.config, flags, (book) => pruneRuns(book, before, flags["dry-run"]));
     if (flags.json) return printJson({ deleted, kept });
     const megabytes = (deleted.reduce((total, { bytes }) => total + bytes, 0) / 1e6).toFixed(1);
