@@ -1,19 +1,16 @@
 import { fileURLToPath } from "node:url";
 import { reportFailure } from "@haia-trace/kit/errors";
 import { reserveStdout } from "@haia-trace/kit/output";
-import { run, settings } from "@oclif/core";
+import { run } from "@oclif/core";
 import { normalizeArgv } from "@oclif/core/help";
 import { HostConfig } from "./plugins/host-config.js";
 
 export async function main(argv: string[]): Promise<void> {
-  // Looking for TypeScript sources to run costs start-up time, and we ship none.
-  settings.enableAutoTranspile = false;
   ignoreStreamErrors();
   // Loading imports the commands of any plugin that has no manifest, and they may print.
   const releaseStdout = reserveStdout();
   try {
-    const config = new HostConfig({ root: fileURLToPath(new URL("..", import.meta.url)) });
-    await config.load();
+    const config = await HostConfig.open(fileURLToPath(new URL("..", import.meta.url)));
     const [id] = normalizeArgv(config, [...argv]);
     const command = id === undefined ? undefined : config.findCommand(id);
     config.lendHostFor(command);

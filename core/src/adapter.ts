@@ -12,9 +12,9 @@ export {
 } from "./decimal.js";
 export { codeOf, messageOf } from "./errors.js";
 export { compareEvents, compareText } from "./event/contract.js";
+export { createReporter, offerEvent } from "./event/sink.js";
 export { toUtcMilliseconds } from "./event/time.js";
 export { hasRepeatedKey, isNestedDeeperThan, isRecord, parseExactJson } from "./json.js";
-export { createReporter, offerEvent } from "./sinks/contract.js";
 export { nearestSpelling, spellingHint } from "./spelling.js";
 export {
   type DataPath,

@@ -28,10 +28,10 @@ export { TraceError, type TraceErrorCode } from "./errors.js";
 export { decodeEventLine, encodeEventLine, MAX_DEPTH, MAX_LINE_BYTES } from "./event/codec.js";
 export type { TraceEvent } from "./event/contract.js";
 export { decodeEventLines, type ReadOptions } from "./event/lines.js";
+export { createMulticastEventWriter } from "./event/multicast.js";
 export { createRecorder, type EventInput, type Recorder, type RecorderOptions } from "./event/recorder.js";
+export type { EventReader, EventWriter, SinkErrorHandler } from "./event/sink.js";
 export type { Permit, PermitDenial, PermitGrant, PermitRequest } from "./permit.js";
-export type { EventReader, EventWriter, SinkErrorHandler } from "./sinks/contract.js";
-export { createMulticastEventWriter } from "./sinks/multicast.js";
 export {
   type FieldValue,
   MONEY_STATES,

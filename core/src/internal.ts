@@ -16,6 +16,7 @@ export { codeOf, messageOf } from "./errors.js";
 export { type DecodedEvent, decodeEventJson } from "./event/codec.js";
 export { compareEvents, compareText, normalizeEvent } from "./event/contract.js";
 export { readLineParts } from "./event/lines.js";
+export { createReporter, offerEvent } from "./event/sink.js";
 export { toUtcMilliseconds } from "./event/time.js";
 export {
   type ExactDocument,
@@ -26,7 +27,6 @@ export {
   parseExactJson,
   rewriteJson,
 } from "./json.js";
-export { createReporter, offerEvent } from "./sinks/contract.js";
 export { nearestSpelling, spellingHint } from "./spelling.js";
 export { MONEY_FACTS } from "./template/contract.js";
 export {

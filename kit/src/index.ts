@@ -27,7 +27,6 @@ export {
   writeStderr,
 } from "./output.js";
 export { type ReportProgress, withProgress } from "./progress.js";
-export { chooseRunFiles, type RunChoice } from "./runs.js";
 export { onStopSignal, withCleanUp } from "./signals.js";
 export {
   alignColumns,

@@ -1,7 +1,7 @@
 import type { KeyObject } from "node:crypto";
+import type { AssembledReceipt, Caveats } from "@haia-trace/book";
 import type { OperationTemplate } from "@haia-trace/core";
 import { CommandError, counted } from "@haia-trace/kit";
-import type { ExportSource } from "../export/source.js";
 import { canonicalJson } from "./canonical.js";
 import { sealEnvelope } from "./envelope.js";
 import { BadBundle } from "./errors.js";
@@ -13,8 +13,13 @@ import { LARGEST_BUNDLE_MIB, rebuildReceipts } from "./verify.js";
 const BASE64_GROWTH = 4 / 3;
 const MOST_RUNS_NAMED = 5;
 
+interface BundleSource {
+  readonly caveats: Caveats;
+  receipts(): AsyncIterable<AssembledReceipt>;
+}
+
 /** The same receipts and key always give the same bytes. */
-export async function createBundle(source: ExportSource, key: KeyObject | undefined): Promise<string> {
+export async function createBundle(source: BundleSource, key: KeyObject | undefined): Promise<string> {
   const contents = await gather(source);
   assertWouldVerify(contents);
   const bundle = sealEnvelope(encodeStatement(contents), key);
@@ -41,7 +46,7 @@ function assertWouldVerify(contents: Contents): void {
   }
 }
 
-async function gather(source: ExportSource): Promise<Contents> {
+async function gather(source: BundleSource): Promise<Contents> {
   const templates = new Map<string, OperationTemplate>();
   const receipts: Contents["receipts"] = [];
   const runs = new Set<string>();

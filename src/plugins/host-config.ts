@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { register } from "node:module";
 import { join } from "node:path";
 import { JOBS_HOOK } from "@haia-trace/kit/jobs";
-import { type Command, Config } from "@oclif/core";
+import { type Command, Config, settings } from "@oclif/core";
 
 interface UserPlugin {
   name: string;
@@ -20,14 +20,26 @@ export const MANIFEST = "oclif.manifest.json";
  * import, so it is done only for a run that may reach such code.
  */
 export class HostConfig extends Config {
+  static async open(root: string): Promise<HostConfig> {
+    // Looking for TypeScript sources to run costs start-up time, and we ship none.
+    settings.enableAutoTranspile = false;
+    const config = new HostConfig({ root });
+    await config.load();
+    return config;
+  }
+
   override loadPluginsAndCommands(options?: { force: boolean }): Promise<void> {
     if (userPlugins(this.dataDir).some((plugin) => runsAtStart(plugin, this.dataDir))) lendHost();
     return super.loadPluginsAndCommands(options);
   }
 
   lendHostFor(command: Command.Loadable | undefined): void {
-    const hasJobs = this.getPluginsList().some(({ type, hooks }) => type !== "core" && hooks[JOBS_HOOK]);
-    if (command && (command.pluginType !== "core" || (command.id === "serve" && hasJobs))) lendHost();
+    if (command && command.pluginType !== "core") lendHost();
+  }
+
+  /** Each thread resolves its own imports, so this is called in the one that runs the jobs. */
+  lendHostForJobs(): void {
+    if (this.getPluginsList().some(({ type, hooks }) => type !== "core" && hooks[JOBS_HOOK])) lendHost();
   }
 }
 

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parentPort, workerData } from "node:worker_threads";
 import { messageOf } from "@haia-trace/core/errors";
 import { openBookWith } from "@haia-trace/kit/book";
-import { Config, settings } from "@oclif/core";
+import { HostConfig } from "../plugins/host-config.js";
 import { createAnnouncer } from "./alerts/announce.js";
 import { createEndpoint } from "./alerts/endpoint.js";
 import { createFollower } from "./follow.js";
@@ -31,8 +31,9 @@ async function repeat(what: string, everyMs: number, work: () => Promise<void>):
 }
 
 async function runJobs(): Promise<void> {
-  settings.enableAutoTranspile = false;
-  const jobs = await loadJobs(await Config.load(cliRoot));
+  const config = await HostConfig.open(cliRoot);
+  config.lendHostForJobs();
+  const jobs = await loadJobs(config);
   await Promise.all(jobs.map((job) => repeat(`run ${job.name}`, LOOK_MS, () => runJobIfDue(book, job, stop.signal))));
 }
 

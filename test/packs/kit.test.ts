@@ -1,6 +1,8 @@
 import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "chai";
+import { outcomeOf, spawnCli } from "../support/cli.js";
 import { appDir, codeBlocks, runExample, runShell } from "../support/docs.js";
 import { ROOT } from "../support/folders.js";
 import { user } from "./user.js";
@@ -38,6 +40,24 @@ describe("the example plugin", () => {
       1,
       "Error: card-plugin/package.json is not a list\nExport the notices again, as a JSON list.\n",
     ]);
+  });
+
+  it("has its job run by serve", async () => {
+    const { cwd, env, run } = customer;
+    const serve = spawnCli(["serve", "--port", "0", "--dir", "served"], {
+      cwd,
+      env: { ...env, CARD_NOTICES: "card-plugin/notices.json" },
+    });
+    const ended = outcomeOf(serve);
+    try {
+      for (let tries = 0; (await run("card", "refunds", "--dir", "served")).stdout !== REFUNDS; tries++) {
+        expect(tries).to.be.below(40);
+        await sleep(300);
+      }
+    } finally {
+      serve.kill();
+      await ended;
+    }
   });
 
   it("has an adapter whose run its template understands", async () => {

@@ -1,6 +1,7 @@
 import { dirname, join, resolve } from "node:path";
 import { safeText } from "@haia-trace/core/text";
 import type { OpenBook } from "../book.js";
+import type { Book } from "../contract.js";
 import { BookError } from "../errors.js";
 import { stemOf } from "../intake/run-file.js";
 import type { KeptTemplate, Rules, TemplateFile } from "../judge/rules.js";
@@ -53,8 +54,8 @@ export function readBuilt<Result>(
 }
 
 /** What the book calls some runs. One that it has not read is left out. */
-export function foundRuns(book: OpenBook, chosen: readonly ChosenRun[]): Promise<FoundRun[]> {
-  return book.store.read((sql) => findRuns(sql, chosen, book.folder));
+export function foundRuns(book: Book, chosen: readonly ChosenRun[]): Promise<FoundRun[]> {
+  return book.read(({ sql }) => findRuns(sql, chosen, book.folder));
 }
 
 function keptAs(file: TemplateFile, { source }: Rules): KeptTemplate | undefined {

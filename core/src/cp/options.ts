@@ -1,5 +1,5 @@
 import { TraceError } from "../errors.js";
-import type { SinkErrorHandler } from "../sinks/contract.js";
+import type { SinkErrorHandler } from "../event/sink.js";
 import { LONGEST_IDENTITY, MOST_EVENTS_A_REQUEST } from "./wire.js";
 
 export interface CpWriterOptions {

@@ -1,6 +1,6 @@
 import { TraceError } from "../errors.js";
 import type { TraceEvent } from "../event/contract.js";
-import { createReporter, type EventWriter } from "../sinks/contract.js";
+import { createReporter, type EventWriter } from "../event/sink.js";
 import { deliverBatch } from "./deliver.js";
 import { type CpWriterOptions, resolveSettings } from "./options.js";
 import { encodeCpEvent, MOST_BYTES_A_REQUEST } from "./wire.js";

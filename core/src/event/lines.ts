@@ -1,8 +1,8 @@
 import { TraceError } from "../errors.js";
 import { isCutShortObject } from "../json.js";
-import { createReporter, type SinkErrorHandler } from "../sinks/contract.js";
 import { type DecodedEvent, decodeEventJson } from "./codec.js";
 import type { TraceEvent } from "./contract.js";
+import { createReporter, type SinkErrorHandler } from "./sink.js";
 
 /** What a stretch of a line holds. */
 export type LinePart = (DecodedEvent & { error?: undefined }) | { error: TraceError };

@@ -1,7 +1,7 @@
 import { TraceError } from "../errors.js";
 import { isRecord } from "../json.js";
-import { createReporter, type EventWriter, offerEvent, type SinkErrorHandler } from "../sinks/contract.js";
 import type { TraceEvent } from "./contract.js";
+import { createReporter, type EventWriter, offerEvent, type SinkErrorHandler } from "./sink.js";
 import { toUtcMilliseconds } from "./time.js";
 
 export interface RecorderOptions {

@@ -1,7 +1,7 @@
 import { TraceError } from "../errors.js";
 import type { TraceEvent } from "../event/contract.js";
 import { eventsOfLine, type ReadOptions } from "../event/lines.js";
-import { createReporter, type EventReader } from "../sinks/contract.js";
+import { createReporter, type EventReader } from "../event/sink.js";
 import { linesOf, readRunBlocks } from "./lines.js";
 import { listRunFiles } from "./runs.js";
 

@@ -2,7 +2,7 @@ import { dirname, join, resolve } from "node:path";
 import { codeOf, messageOf, TraceError } from "../errors.js";
 import { encodeEventLine } from "../event/codec.js";
 import type { TraceEvent } from "../event/contract.js";
-import { createReporter, type EventWriter, type SinkErrorHandler } from "../sinks/contract.js";
+import { createReporter, type EventWriter, type SinkErrorHandler } from "../event/sink.js";
 import { AppendFile, syncFolder } from "./append-file.js";
 import { makePrivateFolder } from "./runs.js";
 

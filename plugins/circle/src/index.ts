@@ -1,12 +1,12 @@
-export { escrowContextId } from "./normalize/fields.js";
-export { type NormalizedEvent, normalizeNotification } from "./normalize/notification.js";
-export { createMemoryDedupeStore, type DedupeStore } from "./webhook/dedupe.js";
 export {
   assertNotificationEnvelope,
   type NotificationEnvelope,
   parseNotificationEnvelope,
   type RawBody,
-} from "./webhook/envelope.js";
+} from "./normalize/envelope.js";
+export { escrowContextId } from "./normalize/fields.js";
+export { type NormalizedEvent, normalizeNotification } from "./normalize/notification.js";
+export { createMemoryDedupeStore, type DedupeStore } from "./webhook/dedupe.js";
 export {
   createWebhookHandler,
   type WebhookHandler,

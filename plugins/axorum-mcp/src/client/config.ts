@@ -1,6 +1,6 @@
 import { messageOf } from "@haia-trace/core/adapter";
 import { LedgerError } from "../errors.js";
-import { withoutTokens } from "./redact.js";
+import { withoutTokens } from "../redact.js";
 
 export interface LedgerConfig {
   /** The service root. A trailing `/api/v1` is dropped. */

@@ -2,11 +2,11 @@ import type { Book, BookView, BookWriter } from "@haia-trace/book";
 import { createRecorder, type EventWriter, type Recorder, TraceError, type TraceEvent } from "@haia-trace/core";
 import { createReporter, offerEvent } from "@haia-trace/core/adapter";
 import type { Terms } from "../intent/terms.js";
+import { toPlain } from "../redact.js";
 import { AttemptLog } from "./attempt-log.js";
 import type { Asking } from "./choose-id.js";
 import type { Settings } from "./config.js";
 import { EVENT_TYPES, type EventKind, INTENT_TEMPLATE } from "./event-types.js";
-import { toPlain } from "./redact.js";
 
 export interface RecordOptions {
   /**

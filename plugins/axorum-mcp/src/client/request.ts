@@ -1,9 +1,9 @@
 import { AxorumClient, isAxorumError, TransportError, UnexpectedResponseError } from "@axorum/client";
 import { codeOf, messageOf } from "@haia-trace/core/adapter";
 import { LedgerError } from "../errors.js";
+import { toPlain, withoutTokens } from "../redact.js";
 import type { AnswerTest } from "./answers.js";
 import type { Settings } from "./config.js";
-import { toPlain, withoutTokens } from "./redact.js";
 
 export type Send = (sdk: AxorumClient, attestation: string) => Promise<unknown>;
 /** Makes one request. It gives a checked, plain answer, or throws a LedgerError. */

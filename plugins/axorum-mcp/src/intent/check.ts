@@ -1,7 +1,7 @@
 import { type DataPath, describeProblem, isRecord, type Problem, spellingHint } from "@haia-trace/core/adapter";
 import { Ajv, type ErrorObject } from "ajv";
-import { withoutTokens } from "../client/redact.js";
 import { LedgerError } from "../errors.js";
+import { withoutTokens } from "../redact.js";
 import { fitsBits, type Intent } from "./contract.js";
 import { INTENT_SCHEMA, type Schema, TEXT_RULES } from "./schema.js";
 

@@ -1,7 +1,7 @@
 import { messageOf } from "@haia-trace/core/adapter";
 import { CommandError, warn } from "@haia-trace/kit";
 import { configFromEnv, type LedgerConfig, settingsOf } from "../client/config.js";
-import { withoutTokens } from "../client/redact.js";
+import { withoutTokens } from "../redact.js";
 import { readSmallText } from "./text-file.js";
 
 const SIGNATURE_BYTES = 64;

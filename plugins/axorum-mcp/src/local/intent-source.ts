@@ -1,9 +1,9 @@
 import { createReadStream, statSync } from "node:fs";
 import { describeProblem, isRecord } from "@haia-trace/core/adapter";
 import { CommandError } from "@haia-trace/kit";
-import { mapLeaves, withoutTokens } from "../client/redact.js";
 import { checkIntent, InvalidArgumentsError } from "../intent/check.js";
 import type { Intent } from "../intent/contract.js";
+import { mapLeaves, withoutTokens } from "../redact.js";
 
 const LEG_FLAGS = ["action", "debit", "credit", "minor", "currency", "justification"] as const;
 export type IntentFlags = Partial<Record<(typeof LEG_FLAGS)[number] | "transaction", string>> & { new?: boolean };

@@ -1,8 +1,8 @@
 import { compareText } from "@haia-trace/core/adapter";
 import { alignColumns, ExitCode, safeText, shellWord } from "@haia-trace/kit";
-import { toPlain } from "../client/redact.js";
 import { isContentRejection, isJudged, PERMITTING_VERDICTS, type Submission } from "../client/results.js";
 import type { Intent } from "../intent/contract.js";
+import { toPlain } from "../redact.js";
 import { describeSubmission } from "../wording/submission.js";
 import type { IntentSource } from "./intent-source.js";
 

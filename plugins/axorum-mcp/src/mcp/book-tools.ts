@@ -1,10 +1,10 @@
 import type { Filter } from "@haia-trace/book";
+import { describeIntents } from "../book/describe-intents.js";
 import { listIntents } from "../book/intents.js";
 import { parseSince, SINCE_FORMS } from "../book/since.js";
 import type { LedgerClient } from "../client/client.js";
 import { object, type Schema } from "../intent/schema.js";
 import type { Session } from "../local/session.js";
-import { describeIntents } from "../wording/intents.js";
 import type { Reading } from "../wording/reads.js";
 import * as prompts from "./prompts.js";
 import type { Reminders } from "./reminders.js";

@@ -1,5 +1,5 @@
-import { withoutTokens } from "../client/redact.js";
 import type { Intent } from "../intent/contract.js";
+import { withoutTokens } from "../redact.js";
 
 const MOST_KEPT = 1000;
 const LONGEST = 160;

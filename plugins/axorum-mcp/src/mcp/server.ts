@@ -4,7 +4,7 @@ import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
 import { isSandboxAgent } from "../client/config.js";
-import { withoutTokens } from "../client/redact.js";
+import { withoutTokens } from "../redact.js";
 import { withSandboxNotice } from "../wording/submission.js";
 import { INSTRUCTIONS, READ_ONLY_INSTRUCTIONS } from "./prompts.js";
 import type { Toolbox, ToolSettings } from "./toolbox.js";

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { parseJson, stringifyJson } from "@axorum/client";
 import { isRecord, messageOf } from "@haia-trace/core/adapter";
-import { mapLeaves } from "../client/redact.js";
 import { isId } from "../ids.js";
 import { checkIntent } from "../intent/check.js";
 import type { Intent } from "../intent/contract.js";
 import { wireContent } from "../intent/wire.js";
+import { mapLeaves } from "../redact.js";
 import { rejection } from "./rejection.js";
 import { sha256 } from "./world.js";
 

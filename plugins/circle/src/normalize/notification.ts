@@ -1,7 +1,7 @@
 import { createRecorder, type EventInput, type TraceEvent } from "@haia-trace/core";
 import { decimalText } from "@haia-trace/core/adapter";
-import type { NotificationEnvelope } from "../webhook/envelope.js";
 import { notifiedLogEvent } from "./contract-log.js";
+import type { NotificationEnvelope } from "./envelope.js";
 import { idOf, payloadOf, SEQ, textOf } from "./fields.js";
 import { notifiedTransactionEvent } from "./transaction.js";
 import { markedAsUnsigned } from "./unsigned.js";

@@ -1,5 +1,5 @@
 import { comparisonKey, decimalText } from "@haia-trace/core/adapter";
-import type { NotificationEnvelope } from "../webhook/envelope.js";
+import type { NotificationEnvelope } from "./envelope.js";
 import { escrowContextId, type Fields, idOf, payloadOf, SEQ, textOf, timeOf } from "./fields.js";
 import type { NormalizedEvent } from "./notification.js";
 

@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import type { NotificationEnvelope } from "../webhook/envelope.js";
+import type { NotificationEnvelope } from "../normalize/envelope.js";
 
 /** A notification's type and fields, given the time at which it happened. */
 type Step = (time: string) => [type: string, notification: Record<string, unknown>];

@@ -1,7 +1,7 @@
 import { type KeyObject, sign } from "node:crypto";
 import { codeOf, messageOf } from "@haia-trace/core/adapter";
 import { CommandError } from "@haia-trace/kit";
-import type { NotificationEnvelope } from "../webhook/envelope.js";
+import type { NotificationEnvelope } from "../normalize/envelope.js";
 import { TEST_KEY_ID } from "../webhook/test-events.js";
 import { notificationsOf, type Scenario } from "./scenarios.js";
 import { loadTestKey } from "./test-key.js";

@@ -1,9 +1,9 @@
 import { createRecorder, type EventInput, TraceError, type TraceEvent } from "@haia-trace/core";
 import { messageOf } from "@haia-trace/core/adapter";
+import { type NotificationEnvelope, parseNotificationEnvelope, type RawBody } from "../normalize/envelope.js";
 import { ADAPTER, signedEvents, unmappedEvent } from "../normalize/notification.js";
 import { vouchedFor } from "../normalize/unsigned.js";
 import { createMemoryDedupeStore, type DedupeStore, type WriteEvent, writingOnce } from "./dedupe.js";
-import { type NotificationEnvelope, parseNotificationEnvelope, type RawBody } from "./envelope.js";
 import { resultOf, type WebhookResult } from "./result.js";
 import { markedAsTest, TEST_KEY_ID } from "./test-events.js";
 import type { Verifier } from "./verifier.js";

@@ -1,5 +1,5 @@
 import type { TraceEvent } from "@haia-trace/core";
-import type { NotificationEnvelope } from "./envelope.js";
+import type { NotificationEnvelope } from "../normalize/envelope.js";
 
 const STATUSES = {
   recorded: 200,

@@ -1,5 +1,5 @@
 import { TraceError } from "@haia-trace/core";
-import type { RawBody } from "./envelope.js";
+import type { RawBody } from "../normalize/envelope.js";
 import { decodeBase64, toRawSignature } from "./signature.js";
 
 /** Gives a key as base64 SPKI, or null if there is no such key. It throws if it cannot tell. */

@@ -1,4 +1,4 @@
-import type { OpenBook } from "@haia-trace/book";
+import type { Book } from "@haia-trace/book";
 import { type ChosenRun, foundRuns, runsInFolder } from "@haia-trace/book/upkeep";
 import { type ReportProgress, withCommas } from "@haia-trace/kit";
 import type { Chains } from "./connect.js";
@@ -6,7 +6,7 @@ import { decidedIn, reconcileOpen } from "./reconcile.js";
 import type { ReconcileSummary } from "./summary.js";
 
 export interface Reconciling {
-  book: OpenBook;
+  book: Book;
   chains: Chains;
   summary: ReconcileSummary;
   progress: ReportProgress;

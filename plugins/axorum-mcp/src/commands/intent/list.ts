@@ -1,10 +1,10 @@
 import { alignColumns, bookFlags, jsonFlag, print, printJson, safeText, TraceCommand } from "@haia-trace/kit";
 import { Flags } from "@oclif/core";
+import { describeIntents } from "../../book/describe-intents.js";
 import { type ListedIntent, listIntents } from "../../book/intents.js";
 import { parseSince, SINCE_FORMS } from "../../book/since.js";
 import { isSandboxAgent } from "../../client/config.js";
 import { withSession } from "../../local/session.js";
-import { describeIntents } from "../../wording/intents.js";
 import { withSandboxNotice } from "../../wording/submission.js";
 
 export default class IntentList extends TraceCommand {

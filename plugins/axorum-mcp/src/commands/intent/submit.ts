@@ -11,7 +11,6 @@ import {
 } from "@haia-trace/kit";
 import { Args, Flags } from "@oclif/core";
 import type { LedgerClient } from "../../client/client.js";
-import { toPlain } from "../../client/redact.js";
 import type { Submission } from "../../client/results.js";
 import { readEnvironment } from "../../local/environment.js";
 import { readIntent } from "../../local/intent-source.js";
@@ -24,6 +23,7 @@ import {
   retryLines,
   submissionLines,
 } from "../../local/submit-report.js";
+import { toPlain } from "../../redact.js";
 import { describeSubmission } from "../../wording/submission.js";
 
 const helpGroup = "TWO-LEG INTENT";

@@ -1,6 +1,6 @@
 import { TraceError } from "@haia-trace/core";
 import { isRecord, parseExactJson } from "@haia-trace/core/adapter";
-import { textOf, timeOf } from "../normalize/fields.js";
+import { textOf, timeOf } from "./fields.js";
 
 /** A request's body exactly as it arrived. */
 export type RawBody = string | Uint8Array | ArrayBuffer;

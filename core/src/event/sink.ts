@@ -1,5 +1,5 @@
 import { codeOf } from "../errors.js";
-import type { TraceEvent } from "../event/contract.js";
+import type { TraceEvent } from "./contract.js";
 
 export type SinkErrorHandler = (error: Error) => void;
 

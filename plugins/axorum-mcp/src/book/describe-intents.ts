@@ -1,4 +1,4 @@
-import type { IntentPage } from "../book/intents.js";
+import type { IntentPage } from "./intents.js";
 
 export function describeIntents({ intents, next_offset }: IntentPage, isNarrowed: boolean): string {
   if (intents.length === 0) {

@@ -1,4 +1,4 @@
-import { createReporter, type EventWriter, offerEvent } from "./contract.js";
+import { createReporter, type EventWriter, offerEvent } from "./sink.js";
 
 /** Several sinks behind one writer. Each is offered every event; `write` is true only if all accept it. */
 export function createMulticastEventWriter(...writers: EventWriter[]): Required<EventWriter> {
