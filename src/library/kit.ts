@@ -9,6 +9,7 @@ export type {
   BookView,
   BookWriter,
   Caveats,
+  ClosedHours,
   Filter,
   Finding,
   Glossary,
