@@ -62,6 +62,14 @@ describe("the docs", () => {
     expect((await runShell(codeBlocks("docs/commands.md", "sh").join(""), { cwd })).stdout).to.contain("PARTIAL  op");
   });
 
+  it("book.md: the app and the commands run, and the events outlive their file", async () => {
+    const cwd = appDir({ ".trace/events/1.ndjson": ndjson([...buyerPayment("a"), ...buyerPayment("b", "lost")]) });
+    await runShell(codeBlocks("docs/book.md", "sh").join(""), { cwd });
+    expect(readFileSync(join(cwd, "events.ndjson"), "utf8")).to.contain('"context_id":"b"');
+    const { stdout } = await runExample(codeBlocks("docs/book.md", "js")[0], { cwd });
+    expect(stdout).to.match(/USDC\nunknown \S/);
+  });
+
   it("link only to files and headings that exist", () => {
     const anchorsIn = (path) =>
       Array.from(readFileSync(path, "utf8").matchAll(/^#+ (.*)/gm), ([, title]) =>
