@@ -22,7 +22,10 @@ export const afterInstall: Hook<"plugins:postinstall"> = async ({ config }) => {
   const plugin = config.getPluginsList().find((candidate) => !earlier.has(candidate));
   if (!plugin) return;
   const hasCode = plugin.pjson.oclif.commands ?? plugin.pjson.oclif.hooks;
-  const problems = [...packProblems(config, plugin.name), ...(hasCode ? await trialLoad(plugin.root) : [])];
+  const problems = [
+    ...packProblems(config, plugin.name),
+    ...(hasCode ? await trialLoad(plugin.root, config.dataDir) : []),
+  ];
   if (problems.length === 0) return;
   await config.runCommand("plugins:uninstall", [plugin.name]);
   const causes = problems
@@ -43,8 +46,8 @@ function packProblems(config: Interfaces.Config, name: string): string[] {
 }
 
 /** In a process of its own, since this one may have imported an earlier version of the same files. */
-async function trialLoad(root: string): Promise<string[]> {
-  const child = fork(new URL("../plugins/trial-load.js", import.meta.url), [root], {
+async function trialLoad(root: string, dataDir: string): Promise<string[]> {
+  const child = fork(new URL("../plugins/trial-load.js", import.meta.url), [root, dataDir], {
     stdio: ["ignore", "ignore", "ignore", "ipc"],
     timeout: LONGEST_LOAD_SECONDS * 1000,
     killSignal: "SIGKILL",

@@ -1,12 +1,12 @@
 // A program: loads every command and hook of the plugin in a folder, and tells its parent what failed.
 // It leaves a manifest of the commands, which spares every later start from importing them.
-import { lstatSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { realpathSync, writeFileSync } from "node:fs";
+import { join, sep } from "node:path";
 import { messageOf } from "@haia-trace/core/errors";
 import { ModuleLoader, Plugin, settings } from "@oclif/core";
 import { lendHost, MANIFEST } from "./host-config.js";
 
-async function problemsOf(root: string): Promise<string[]> {
+async function problemsOf(root: string, dataDir: string): Promise<string[]> {
   const plugin = new Plugin({ root, respectNoCacheDefault: true });
   await plugin.load();
   const problems: string[] = [];
@@ -22,8 +22,8 @@ async function problemsOf(root: string): Promise<string[]> {
   for (const [name, hooks] of Object.entries(plugin.hooks)) {
     for (const { target } of hooks) await ModuleLoader.load(plugin, target).catch(noting(`the hook ${name}`));
   }
-  // A link leads to the author's own folder, where a manifest would go stale.
-  const isOurCopy = !lstatSync(root).isSymbolicLink();
+  // A folder is installed as a link to the author's own, where a manifest would go stale.
+  const isOurCopy = realpathSync(root).startsWith(realpathSync(dataDir) + sep);
   if (commands && isOurCopy && !plugin.hasManifest)
     writeFileSync(join(root, MANIFEST), JSON.stringify(plugin.manifest));
   return problems;
@@ -40,6 +40,7 @@ function causeOf(error: unknown): string {
 
 settings.enableAutoTranspile = false;
 lendHost();
-const problems = await problemsOf(process.argv[2] as string).catch((error) => [messageOf(error)]);
+const [root = "", dataDir = ""] = process.argv.slice(2);
+const problems = await problemsOf(root, dataDir).catch((error) => [messageOf(error)]);
 // The plugin may have started a timer or a server as it loaded.
 process.send?.(problems, () => process.exit());

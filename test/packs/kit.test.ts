@@ -75,6 +75,7 @@ describe("the example plugin", () => {
   it("works from its folder, and is taken out when a later version cannot load", async () => {
     const { run, install, cwd } = customer;
     await install("./card-plugin");
+    expect(existsSync(join(cwd, "card-plugin/oclif.manifest.json"))).to.equal(false);
     expect(await run("card", "refunds", "--dir", "none")).to.eql({ status: 0, stdout: "", stderr: "" });
     writeFileSync(join(cwd, "card-plugin/dist/import.js"), 'export { importNotices } from "no-such-package";');
     const { status, stderr } = await run("plugins", "install", "./card-plugin");
