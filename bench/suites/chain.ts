@@ -10,12 +10,15 @@ const PAYMENTS = 200;
 const MOST_CALLS_A_PAYMENT = 1.5;
 const BLOCKS_BETWEEN_PAYMENTS = 10;
 
+/** Loaded late: a child's peak memory starts from its parent's, and these bring the Solidity compiler. */
+const importSupport = (name: string) =>
+  import(new URL(`../../test/plugins/x402/support/${name}.ts`, import.meta.url).href);
+
 /** Real payments on anvil, each heard of and in a block of its own. */
 async function withKnownTransactions({ report }: Bench, provided: string, logRange?: number): Promise<void> {
-  // Loaded late: a child's peak memory starts from its parent's, and these bring the Solidity compiler.
-  const { startLedger } = await import("../../test/plugins/x402/support/ledger.js");
-  const { provider } = await import("../../test/plugins/x402/support/providers.js");
-  const { stopAll } = await import("../../test/plugins/x402/support/cleanup.js");
+  const { startLedger } = await importSupport("ledger");
+  const { provider } = await importSupport("providers");
+  const { stopAll } = await importSupport("cleanup");
   const ledger = await startLedger();
   const transactions: string[] = [];
   for (const payment of await ledger.sign(PAYMENTS, { maxTimeoutSeconds: 86_400 })) {
@@ -27,7 +30,7 @@ async function withKnownTransactions({ report }: Bench, provided: string, logRan
   const endpoint = await provider(ledger.chain.url, { logRange });
   const measured = await timeCall(() => ledger.reconcile(endpoint.url));
   const calls = endpoint.calls();
-  const verified = (await ledger.states()).filter((state) => state === "paid verified").length;
+  const verified = (await ledger.states()).filter((state: unknown) => state === "paid verified").length;
   await ledger.reconcile(endpoint.url);
   const callsWithNothingOpen = endpoint.calls() - calls;
   if (verified < PAYMENTS || calls > PAYMENTS * MOST_CALLS_A_PAYMENT || callsWithNothingOpen > 1) {

@@ -35,8 +35,12 @@ export function fromColumn(column: string | null): string | undefined {
   return column?.includes("\\") ? JSON.parse(`"${column}"`) : (column ?? undefined);
 }
 
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key | undefined): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
+/** `Map.groupBy`, which Node 20 lacks, without the items that have no key. */
+export function groupBy<Item, Key>(
+  items: Iterable<Item>,
+  keyOf: (item: Item) => Key | undefined,
+): Map<Key, [Item, ...Item[]]> {
+  const groups = new Map<Key, [Item, ...Item[]]>();
   for (const item of items) {
     const key = keyOf(item);
     if (key === undefined) continue;

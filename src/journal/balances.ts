@@ -1,7 +1,7 @@
 import type { BookView, Filter, Glossary, Unit } from "@haia-trace/book";
+import { identityKey } from "@haia-trace/book/keys";
 import { addDecimals, compareText, type Decimal, subtractDecimals, ZERO } from "@haia-trace/core/adapter";
 import { negated, wholeUnits } from "./entry.js";
-import { partyKey } from "./names.js";
 
 /** What an audit leaves in the book under "audited-balances", oldest first. Each balance is the chain's own. */
 export interface Audit {
@@ -45,7 +45,7 @@ export async function walletBalances(view: BookView, filter: Filter, glossary: G
   const period = { since: new Date(filter.since ?? 0).getTime(), until: new Date(filter.until ?? 8.64e15).getTime() };
   const spans = new Map<string, { first: Audit; last?: Audit }>();
   for (const audit of await readAudits(view)) {
-    const key = [partyKey(audit.wallet), audit.network, partyKey(audit.asset)].join();
+    const key = [identityKey(audit.wallet), audit.network, identityKey(audit.asset)].join();
     const span = spans.get(key) ?? { first: audit };
     const closedAt = Date.parse(audit.closing.at);
     if (closedAt >= period.since && closedAt <= period.until) span.last = audit;

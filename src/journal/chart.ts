@@ -1,8 +1,9 @@
 import type { Glossary, Payment, Unit } from "@haia-trace/book";
+import { identityKey } from "@haia-trace/book/keys";
 import type { Movement } from "@haia-trace/core";
 import type { AccountMap, AccountRole, AccountRules } from "./account-map.js";
 import type { Commodity, Entry } from "./entry.js";
-import { accountLevel, commodityOf, partyKey, partyLevel } from "./names.js";
+import { accountLevel, commodityOf, partyLevel } from "./names.js";
 
 type Lookup = (party: string | undefined, payment: Payment) => string | undefined;
 
@@ -20,8 +21,8 @@ export class Chart {
   constructor(map: AccountMap, glossary: Glossary, auditedWallets: readonly string[]) {
     this.#map = map;
     this.#glossary = glossary;
-    this.#mappedWallets = tableOf(map.wallets, partyKey);
-    this.#ownWallets = new Set([...this.#mappedWallets.keys(), ...auditedWallets.map(partyKey)]);
+    this.#mappedWallets = tableOf(map.wallets, identityKey);
+    this.#ownWallets = new Set([...this.#mappedWallets.keys(), ...auditedWallets.map(identityKey)]);
     this.#expense = lookupIn(map.out);
     this.#income = lookupIn(map.in);
   }
@@ -38,7 +39,7 @@ export class Chart {
   }
 
   wallet(address: string | undefined, network: string | null): string {
-    const key = `${partyKey(address ?? "")}\n${network}`;
+    const key = `${identityKey(address ?? "")}\n${network}`;
     const account = this.#wallets.get(key) ?? this.#nameWallet(address, network);
     this.#wallets.set(key, account);
     return account;
@@ -47,7 +48,7 @@ export class Chart {
   #nameWallet(address: string | undefined, network: string | null): string {
     const place = network === null ? "" : `${accountLevel(this.#glossary.networkName(network))}:`;
     const name = address === undefined ? "Unnamed" : partyLevel(address);
-    return this.#mappedWallets.get(partyKey(address ?? "")) ?? `Assets:Wallets:${place}${name}`;
+    return this.#mappedWallets.get(identityKey(address ?? "")) ?? `Assets:Wallets:${place}${name}`;
   }
 
   /** Whether the map has so far sent several wallets, or one on several networks, to this account. */
@@ -63,7 +64,9 @@ export class Chart {
   post(payment: Payment, { state, payer, payee }: Movement): [debit: string, credit: string] | undefined {
     const { direction, network } = payment;
     const isOurs = (party: string | undefined, way: "out" | "in"): boolean =>
-      direction === way || direction === "internal" || (party !== undefined && this.#ownWallets.has(partyKey(party)));
+      direction === way ||
+      direction === "internal" ||
+      (party !== undefined && this.#ownWallets.has(identityKey(party)));
     const [isFromUs, isToUs] = [isOurs(payer, "out"), isOurs(payee, "in")];
 
     if (state === "not_paid") return undefined;
@@ -94,14 +97,14 @@ export class Chart {
 
 /** The party decides first, then the host, then the first tag that fits. */
 function lookupIn({ payees, payers, hosts, tags }: AccountRules = {}): Lookup {
-  const byParty = tableOf(payees ?? payers, partyKey);
+  const byParty = tableOf(payees ?? payers, identityKey);
   const byHost = tableOf(hosts, (host) => host.toLowerCase());
   const byTag = [...tableOf(tags, (tag) => tag)].map(([tag, account]) => {
     const split = tag.indexOf("=");
     return { name: tag.slice(0, split), value: tag.slice(split + 1), account };
   });
   return (party, payment) =>
-    byParty.get(partyKey(party ?? "")) ??
+    byParty.get(identityKey(party ?? "")) ??
     byHost.get(payment.host ?? "") ??
     byTag.find(({ name, value }) => payment.tags[name] === value)?.account;
 }

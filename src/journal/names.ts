@@ -1,10 +1,6 @@
 import type { Unit } from "@haia-trace/book";
+import { identityKey } from "@haia-trace/book/keys";
 import { type Commodity, stableId } from "./entry.js";
-
-/** `0x` hex is the same in either case. Any other name of a party is exact. */
-export function partyKey(party: string): string {
-  return /^0x[\da-f]+$/i.test(party) ? party.toLowerCase() : party;
-}
 
 /** Any text as one level of an account's name: `Base Sepolia` is `Base-Sepolia`. */
 export function accountLevel(text: string): string {
@@ -14,7 +10,7 @@ export function accountLevel(text: string): string {
 
 /** `accountLevel`, with a digest wherever that changes the name, so that two parties never share an account. */
 export function partyLevel(party: string): string {
-  const key = partyKey(party);
+  const key = identityKey(party);
   const level = accountLevel(key);
   return level === key ? level : `${level}-${stableId(key).slice(0, 8)}`;
 }
@@ -30,7 +26,7 @@ export function commodityOf({ asset, network, template, symbol, decimals = 0, te
     .toUpperCase()
     .replace(/[^A-Z0-9]/g, "")
     .slice(0, 6);
-  const digest = symbol === undefined ? stableId(asset && partyKey(asset), network, template) : stableId(symbol);
+  const digest = symbol === undefined ? stableId(asset && identityKey(asset), network, template) : stableId(symbol);
   const stem = symbol === undefined ? `UNITS-${letters}` : letters.replace(/^(?![A-Z])/, "X");
   return { name: `${prefix}${stem}-${digest.slice(0, 6).toUpperCase()}`, decimals };
 }

@@ -11,6 +11,7 @@ import type {
   Total,
   Unit,
 } from "@haia-trace/book";
+import { entryOf, groupBy } from "@haia-trace/book/keys";
 import { unitText } from "@haia-trace/book/wording";
 import { conditionTexts, minuteText } from "../filters/wording.js";
 import { type Address, isNarrowed } from "./model/address.js";
@@ -30,7 +31,6 @@ import type {
 import { linkOf, listFrom, ROWS_A_STRETCH, stretchOffset } from "./model/list.js";
 import { findingsAbout, identityOf, matcher } from "./model/match.js";
 import { stepFor } from "./model/overview.js";
-import { entryOf, groupBy } from "./model/sums.js";
 import { countIn, MOST_EXAMPLES, Tally } from "./model/tally.js";
 import { timelineOf } from "./timeline.js";
 import { guardedStep } from "./view/words.js";

@@ -1,12 +1,12 @@
 import { gzipSync } from "node:zlib";
 import type { AssembledReceipt, BookView, Filter, Glossary, Grouping } from "@haia-trace/book";
+import { entryOf } from "@haia-trace/book/keys";
 import { withCommas } from "@haia-trace/core/text";
 import { BookSource } from "./book-source.js";
 import { pageDocument } from "./document.js";
 import { parseAddress } from "./model/address.js";
 import type { BlockKind, FileIndex, NamedUnit, Overview, PackedRow, Row, Timeline } from "./model/contract.js";
 import { overviewOf } from "./model/overview.js";
-import { entryOf } from "./model/sums.js";
 import { LONGEST_PAYLOAD, MOST_EVENTS, timelineOf } from "./timeline.js";
 import { listView } from "./view/list.js";
 import { html, type Markup } from "./view/markup.js";

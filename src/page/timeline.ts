@@ -1,8 +1,8 @@
 import type { AssembledReceipt, Glossary } from "@haia-trace/book";
+import { groupBy } from "@haia-trace/book/keys";
 import { nextStepOf, type Receipt } from "@haia-trace/core";
 import { STEP_MARKS, type Step, stepsOf } from "../receipts/describe.js";
 import type { Timeline, TimelineEvent, Tone } from "./model/contract.js";
-import { groupBy } from "./model/sums.js";
 import { guardedStep, stateText } from "./view/words.js";
 
 export const MOST_EVENTS = 200;

@@ -1,4 +1,5 @@
 import type { Direction, Glossary, Grouping, Total } from "@haia-trace/book";
+import { groupBy } from "@haia-trace/book/keys";
 import { alignColumns, counted, paint, safeText, withCommas } from "@haia-trace/kit";
 import { conditionTexts, periodText } from "../filters/wording.js";
 import { stateText } from "../receipts/terminal.js";
@@ -142,15 +143,4 @@ function challengeLines({ challenges }: Report): string[] {
 
 function titled(title: string, lines: string[]): string[] {
   return lines.length > 0 ? [paint("bold", title), ...lines] : [];
-}
-
-/** `Map.groupBy`, which Node 20 lacks. */
-function groupBy(totals: readonly Total[], keyOf: (total: Total) => string): Map<string, Total[]> {
-  const groups = new Map<string, Total[]>();
-  for (const total of totals) {
-    const key = keyOf(total);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)?.push(total);
-  }
-  return groups;
 }

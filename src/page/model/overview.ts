@@ -1,10 +1,11 @@
 import type { ChallengeCount, Grouping } from "@haia-trace/book";
+import { groupBy } from "@haia-trace/book/keys";
 import { compareText } from "@haia-trace/core/adapter";
 import type { Address } from "./address.js";
 import type { Breakdown, Chart, Cut, Flow, Group, KindFigures, Overview, Source, Sum } from "./contract.js";
 import { keysBetween, spanOf } from "./days.js";
 import { TIME_KEY_LENGTH } from "./match.js";
-import { compareSums, drawn, flowKey, groupBy, merged, sizeOf } from "./sums.js";
+import { compareSums, drawn, flowKey, merged, sizeOf } from "./sums.js";
 import { countIn } from "./tally.js";
 
 /** How many items each part shows, until the address asks for `all` of that part. */

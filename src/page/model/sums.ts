@@ -1,4 +1,5 @@
 import type { Direction } from "@haia-trace/book";
+import { entryOf } from "@haia-trace/book/keys";
 import type { MoneyState, Movement } from "@haia-trace/core";
 import { addDecimals, compareText, type Decimal, formatDecimal, parseDecimal, ZERO } from "@haia-trace/core/adapter";
 import type { Flow, Row, Sum } from "./contract.js";
@@ -84,19 +85,4 @@ export function sizeOf(parts: readonly { amount?: string; state: MoneyState }[],
 /** Money that did not move would make a bar longer than what was spent. */
 export function drawn(sums: readonly Sum[]): Sum[] {
   return sums.filter(({ state }) => state !== "not_paid");
-}
-
-export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
-  let value = map.get(key);
-  if (value === undefined) {
-    value = create();
-    map.set(key, value);
-  }
-  return value;
-}
-
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, [Item, ...Item[]]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) entryOf(groups, keyOf(item), () => []).push(item);
-  return groups as Map<Key, [Item, ...Item[]]>;
 }

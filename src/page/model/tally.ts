@@ -1,9 +1,10 @@
 import type { Grouping } from "@haia-trace/book";
+import { entryOf } from "@haia-trace/book/keys";
 import { compareText } from "@haia-trace/core/adapter";
 import type { Address } from "./address.js";
 import type { Figures, FindingText, KindFigures, Row } from "./contract.js";
 import { findingTest, groupKeyOf, identityOf, isParty } from "./match.js";
-import { entryOf, merged, Sums } from "./sums.js";
+import { merged, Sums } from "./sums.js";
 
 interface KindTally {
   kind: string;
