@@ -14,6 +14,7 @@ module.exports = {
   spec: "test/**/*.test.ts",
   ignore: process.env.HAIA_TRACE_SOAK ? [] : SOAKS,
   "node-option": ["import=tsx"],
+  require: "test/support/exit.ts",
   parallel: true,
   jobs: 3,
   timeout: 120_000,

@@ -58,7 +58,9 @@ export function reportFailure(error: unknown): number {
   const isOurs = error instanceof CommandError;
   const isBug = !isOurs && !oclif && codeOf(error) === undefined;
   const advice = suggestion ?? suggestions?.join("\n") ?? SYSTEM_ADVICE[codeOf(error) ?? ""];
-  const nextStep = isBug ? "This is a bug in haia-trace or a plugin. Set HAIA_TRACE_DEBUG=1 to see where it happened." : advice;
+  const nextStep = isBug
+    ? "This is a bug in haia-trace or a plugin. Set HAIA_TRACE_DEBUG=1 to see where it happened."
+    : advice;
 
   // oclif colours parts of its own messages.
   const message = oclif ? stripVTControlCharacters(messageOf(error)) : messageOf(error);

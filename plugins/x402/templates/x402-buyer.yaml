@@ -37,7 +37,9 @@ stages:
     match:
       - { event: x402.delivery.ok, role: client }
       # Older runs took an answer with no settlement header for a failure.
-      - { event: x402.payment.failed, role: client, where: { response_status: [200, 201, 202, 204, 206, 301, 302, 303, 307, 308] } }
+      - event: x402.payment.failed
+        role: client
+        where: { response_status: [200, 201, 202, 204, 206, 301, 302, 303, 307, 308] }
     missing_explanation: no answer to the paid request was seen
 
 exceptions:
@@ -175,7 +177,9 @@ money:
     - { event: x402.payment.responded, role: client, field: settle.amount }
     - { event: "x402.*", role: client, field: requirements.amount }
   asset:
-    - { event: chain.transfer.confirmed, field: asset, spelt_as: [{ event: "x402.*", role: client, field: requirements.asset }] }
+    - event: chain.transfer.confirmed
+      field: asset
+      spelt_as: [{ event: "x402.*", role: client, field: requirements.asset }]
     - { event: "x402.*", role: client, field: requirements.asset }
   network:
     - { event: chain.transfer.confirmed, field: network }
@@ -183,11 +187,15 @@ money:
   payer:
     - event: chain.transfer.confirmed
       field: payer
-      spelt_as: [{ event: "x402.*", role: client, field: payment.payer }, { event: "x402.*", role: client, field: settle.payer }]
+      spelt_as:
+        - { event: "x402.*", role: client, field: payment.payer }
+        - { event: "x402.*", role: client, field: settle.payer }
     - { event: x402.payment.submitted, role: client, field: payment.payer }
     - { event: x402.payment.responded, role: client, field: settle.payer }
   payee:
-    - { event: chain.transfer.confirmed, field: payee, spelt_as: [{ event: "x402.*", role: client, field: requirements.pay_to }] }
+    - event: chain.transfer.confirmed
+      field: payee
+      spelt_as: [{ event: "x402.*", role: client, field: requirements.pay_to }]
     - { event: "x402.*", role: client, field: requirements.pay_to }
   reference:
     - { event: chain.transfer.confirmed, field: transaction }
@@ -218,7 +226,8 @@ money:
         - { event: chain.transaction.failed }
       holds: [deadline-passed]
       # An unused nonce proves nothing about a mechanism that does not spend that nonce.
-      unless: [{ event: "x402.*", role: client, where: { payment.kind: [permit, delegation, gateway, voucher, other] } }]
+      unless:
+        [{ event: "x402.*", role: client, where: { payment.kind: [permit, delegation, gateway, voucher, other] } }]
     # Once the seller's word is in doubt, so is its amount: all that was signed for may go.
     - state: unknown
       when: [{ event: chain.transfer.missing }, { event: chain.transfer.mismatched }]

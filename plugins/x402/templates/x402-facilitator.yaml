@@ -145,7 +145,9 @@ money:
     - { event: "x402.*", role: facilitator, field: requirements.amount }
   # Anyone can send terms with a payment, so the chain's come first, and then those that were settled.
   asset:
-    - { event: chain.transfer.confirmed, field: asset, spelt_as: [{ event: "x402.*", role: facilitator, field: requirements.asset }] }
+    - event: chain.transfer.confirmed
+      field: asset
+      spelt_as: [{ event: "x402.*", role: facilitator, field: requirements.asset }]
     - { event: x402.settle.ok, role: facilitator, field: requirements.asset }
     - { event: "x402.*", role: facilitator, field: requirements.asset }
   network:
@@ -155,12 +157,16 @@ money:
   payer:
     - event: chain.transfer.confirmed
       field: payer
-      spelt_as: [{ event: "x402.*", role: facilitator, field: payment.payer }, { event: "x402.*", role: facilitator, field: settle.payer }]
+      spelt_as:
+        - { event: "x402.*", role: facilitator, field: payment.payer }
+        - { event: "x402.*", role: facilitator, field: settle.payer }
     - { event: "x402.*", role: facilitator, field: payment.payer }
     - { event: x402.verify.ok, role: facilitator, field: verify.payer }
     - { event: x402.settle.ok, role: facilitator, field: settle.payer }
   payee:
-    - { event: chain.transfer.confirmed, field: payee, spelt_as: [{ event: "x402.*", role: facilitator, field: requirements.pay_to }] }
+    - event: chain.transfer.confirmed
+      field: payee
+      spelt_as: [{ event: "x402.*", role: facilitator, field: requirements.pay_to }]
     - { event: x402.settle.ok, role: facilitator, field: requirements.pay_to }
     - { event: "x402.*", role: facilitator, field: requirements.pay_to }
   reference:
@@ -186,7 +192,8 @@ money:
         - { event: chain.transaction.failed }
       holds: [deadline-passed]
       # An unused nonce proves nothing about a mechanism that does not spend that nonce.
-      unless: [{ event: "x402.*", role: facilitator, where: { payment.kind: [permit, delegation, gateway, voucher, other] } }]
+      unless:
+        [{ event: "x402.*", role: facilitator, where: { payment.kind: [permit, delegation, gateway, voucher, other] } }]
     - { state: unknown, when: [{ event: chain.transfer.missing }, { event: chain.transfer.mismatched }] }
     - { state: unknown, broken: [within-required-amount, exact-amount, required-network] }
     - { state: paid, when: [{ event: chain.transfer.seen }] }

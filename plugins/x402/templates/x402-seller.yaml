@@ -178,7 +178,9 @@ money:
     - { event: "x402.*", role: server, field: requirements.amount }
   # Anyone can send terms with a payment, so the chain's come first, and then those that were settled.
   asset:
-    - { event: chain.transfer.confirmed, field: asset, spelt_as: [{ event: "x402.*", role: server, field: requirements.asset }] }
+    - event: chain.transfer.confirmed
+      field: asset
+      spelt_as: [{ event: "x402.*", role: server, field: requirements.asset }]
     - { event: x402.settle.ok, role: server, field: requirements.asset }
     - { event: "x402.*", role: server, field: requirements.asset }
   network:
@@ -188,12 +190,16 @@ money:
   payer:
     - event: chain.transfer.confirmed
       field: payer
-      spelt_as: [{ event: "x402.*", role: server, field: payment.payer }, { event: "x402.*", role: server, field: settle.payer }]
+      spelt_as:
+        - { event: "x402.*", role: server, field: payment.payer }
+        - { event: "x402.*", role: server, field: settle.payer }
     - { event: "x402.*", role: server, field: payment.payer }
     - { event: x402.verify.ok, role: server, field: verify.payer }
     - { event: x402.settle.ok, role: server, field: settle.payer }
   payee:
-    - { event: chain.transfer.confirmed, field: payee, spelt_as: [{ event: "x402.*", role: server, field: requirements.pay_to }] }
+    - event: chain.transfer.confirmed
+      field: payee
+      spelt_as: [{ event: "x402.*", role: server, field: requirements.pay_to }]
     - { event: x402.settle.ok, role: server, field: requirements.pay_to }
     - { event: "x402.*", role: server, field: requirements.pay_to }
   reference:
@@ -222,7 +228,8 @@ money:
         - { event: chain.transaction.failed }
       holds: [deadline-passed]
       # An unused nonce proves nothing about a mechanism that does not spend that nonce.
-      unless: [{ event: "x402.*", role: server, where: { payment.kind: [permit, delegation, gateway, voucher, other] } }]
+      unless:
+        [{ event: "x402.*", role: server, where: { payment.kind: [permit, delegation, gateway, voucher, other] } }]
     - { state: unknown, when: [{ event: chain.transfer.missing }, { event: chain.transfer.mismatched }] }
     - { state: unknown, broken: [within-required-amount, exact-amount, required-network] }
     - { state: paid, when: [{ event: chain.transfer.seen }] }
