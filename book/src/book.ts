@@ -120,6 +120,7 @@ export class OpenBook implements Book {
     const isShared = this.database.dialect === "postgres";
     const { version } = (await this.store.write((sql, rules) => adoptOffer(sql, rules, source, isShared))).source;
     this.#adopted = `${version} ${stamp}`;
+    // Any transaction loads the new rules, which `glossary` reads without one.
     await this.store.read(async () => {});
   }
 

@@ -70,16 +70,16 @@ async function findRuns(sql: Sql, chosen: readonly ChosenRun[], traceFolder: str
     groupBy(rows, ({ name }) => fromColumn(name)),
     groupBy(rows, ({ joined_as }) => fromColumn(joined_as)),
   ];
-  const found = new Set<number>();
-  return chosen.flatMap(({ folder, stem, paths }) => {
+  const found = new Map<number, FoundRun>();
+  for (const { folder, stem, paths } of chosen) {
     const own = paths.length > 0 ? (byHome.get(`${folder}/${stem}`) ?? []) : (byJoin.get(stem) ?? byName.get(stem));
-    if (own)
-      return own
-        .filter(({ id }) => found.size < found.add(id).size)
-        .map(({ id, name }) => ({ id, name: fromColumn(name), paths }));
-    const message = `there is no file ${safeText(stem)}, and no run of that name in ${join(traceFolder, EVENTS_FOLDER)}`;
-    throw new BookError("unknown_run", message, "Check the path.");
-  });
+    if (!own) {
+      const message = `there is no file ${safeText(stem)}, and no run of that name in ${join(traceFolder, EVENTS_FOLDER)}`;
+      throw new BookError("unknown_run", message, "Check the path.");
+    }
+    for (const { id, name } of own) if (!found.has(id)) found.set(id, { id, name: fromColumn(name), paths });
+  }
+  return [...found.values()];
 }
 
 async function applyChoices(
